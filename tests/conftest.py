@@ -15,6 +15,12 @@ from voxlatch.site import Site
 
 ROOT = Path(__file__).parent.parent
 SPEECH = Path(os.environ.get("VOXLATCH_SPEECH", ROOT.parent / "shared" / "speech"))
+THOROUGH = os.environ.get("VOXLATCH_THOROUGH") == "1"
+
+
+def sampled(cases, every):
+    """One case in so many, or all of them when the tests are thorough, as in CI."""
+    return list(cases)[:: 1 if THOROUGH else every]
 
 
 def missing(reason):

@@ -7,13 +7,11 @@ import numpy as np
 from scipy.signal import resample
 
 from voxlatch_unit import BLOCK, RATE
-from voxlatch_unit.link.frames import DATA_LIMIT
 from voxlatch_unit.storage import fingerprints, records, voices
 
 from . import audio, replay, room, speech
 from .audio import Samples
 from .demo import VOICES
-from .errors import VoxlatchError
 from .link import Unit
 
 PHRASE_SECONDS = 2.5
@@ -44,9 +42,7 @@ def bench(
     unit: Unit, method: str, advance: Callable[[int, int], None] = lambda done, total: None
 ) -> Timings:
     """`method` is the one that the unit has been synced with. Nothing stays on the unit."""
-    unit.check_firmware()
-    if unit.differing({"model": speech.model_file(method)}):
-        raise VoxlatchError("The unit lacks the site's model: run `host sync`.")
+    unit.check_model(speech.model_file(method))
     takes = [phrase_of(PHRASE_SECONDS, n) for n in range(1, 6)]
     reference = speech.enrol(method, takes, {}).reference
     heard = [replay.fingerprint(take) for take in takes] * (room.MOST_FINGERPRINTS // len(takes))
@@ -54,9 +50,7 @@ def bench(
     upload = b"".join(records.pieces("reference", bytes(voices.ENROLMENT_SIZE), reference))
     upload += (phrase // 256 + 128).astype(np.uint8).tobytes()
     upload += b"".join(heard) + fingerprints.trailer(len(heard), len(heard))
-    for offset in range(0, len(upload), DATA_LIMIT):
-        advance(offset, len(upload))
-        unit.request("write", path="", offset=offset, data=upload[offset : offset + DATA_LIMIT])
+    unit.upload(upload, advance)
     reply = unit.request("bench")
 
     stages = reply["stages_us"]

@@ -6,15 +6,18 @@ import sys
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 
 from voxlatch.audio import Samples
 from voxlatch.evaluation import Condition, PitchGain, Protocol, Result, paper_1979, paper_1980
+from voxlatch.evaluation.agreement import Agreement, of_corpus
 from voxlatch.evaluation.bench import STANDARD
 from voxlatch.evaluation.channels import in_adpcm_band, to_samples
 from voxlatch.evaluation.corpus import Take
 from voxlatch.evaluation.result import Table
+from voxlatch.speech import METHODS
 
 from . import ablation, adaptation, default, phrases, praat
 from .cells import eers, errors, pairs
@@ -140,6 +143,18 @@ def adpcm_band(study: Study) -> Table:
     return Table("", ["Enrolment, then test", *MATRIX_SETS], rows)
 
 
+def fixed_point(study: Study) -> Table:
+    rows, shown = [], ("signal", "cepstra", "slopes", "features")
+    for method, name in product(METHODS, ("english", "calls")):
+        found = Agreement(study.bench, *of_corpus(study.bench, study.sets[name], method))
+        snrs = {s["stage"]: "{snr_db} ({worst_snr_db})".format_map(s) for s in found.stages}
+        totals = "{agreement:.1f} of {trials}", "{median_score_difference:g}"
+        cells = [*map(snrs.get, shown), *(form.format_map(found.summary) for form in totals)]
+        rows.append([f"`{method}`, {name}", *cells])
+    last = "Decisions alike, %", "Median score difference"
+    return Table("", ["", *map(str.title, shown), *last], rows)
+
+
 def timing(methods: Iterable[str], study: Study) -> Table:
     """Processor time, which other work on the machine disturbs less than it does the clock."""
 
@@ -185,5 +200,6 @@ SECTIONS: dict[str, Callable[[Study], Table]] = {
     "channels-cepstrum": partial(channels, "cepstrum"),
     "channels-pitch-gain": partial(channels, "pitch-gain"),
     "adpcm-band": adpcm_band,
+    "fixed-point": fixed_point,
     "timing": partial(timing, ("cepstrum", "pitch-gain")),
 }

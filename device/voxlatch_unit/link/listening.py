@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from ..customers import Customers
     from ..dialogue.common import Dialogue
     from ..speech import Verifier
+    from ..speech.probe import Probe
     from .server import Call
     from .update import Updates
 
@@ -58,6 +59,7 @@ class Listening:
         self._dialogue = dialogue
         self._customers = customers
         self._updates = updates
+        self._probe: Probe | None = None
 
     def handlers(self) -> dict:
         return {
@@ -93,18 +95,36 @@ class Listening:
         return _outcome(verifier)
 
     def _verify(self, call: "Call") -> dict:
-        """Score a recording that arrives in chunks, the first of which names the customer."""
+        """Score a recording that arrives in chunks, the first of which names the customer.
+
+        With `strictness` instead, the reference is the upload, and each stage gives a checksum.
+        """
         verifier, customers, message = self._verifier(), self._customers, call.message
         if message["offset"] == 0:
-            customers.expect(message["customer"])
+            self._probe = None
+            if "customer" in message:
+                customers.expect(message["customer"])
+            else:
+                from ..speech.probe import Probe
+
+                self._updates.end_upload()
+                reference = customers.load_voice(flash.INCOMING).reference
+                flash.remove(flash.INCOMING)
+                self._probe = Probe(verifier)
+                try:
+                    verifier.begin(reference, b"", min(message["strictness"], 2))
+                except ValueError:
+                    raise Abandoned("other-model")
             customers.verifying_for_host = True
         if not customers.verifying_for_host:
             raise Abandoned("interrupted")
-        data = message["data"]
+        data, probe = message["data"], self._probe
+        more = {"checksums": probe.checksums} if probe else {}
         for start in range(0, len(data), 2 * BLOCK):
-            if verifier.hear(array("h", data[start : start + 2 * BLOCK])):
-                return _outcome(verifier) | {"finished": True}
-        return _outcome(verifier)
+            if (probe or verifier).hear(array("h", data[start : start + 2 * BLOCK])):
+                self._probe = None
+                return _outcome(verifier) | more | {"finished": True}
+        return _outcome(verifier) | more
 
     def _answer(self, call: "Call") -> dict:
         return {"connected": self._dialogue.reserve()}

@@ -43,7 +43,7 @@ class _Fields:
             sound = isinstance(value, str)
         elif name in ("paths", "outputs"):
             sound = isinstance(value, list) and all(isinstance(path, str) for path in value)
-        elif name in ("first", "offset", "customer", "date", "seconds"):
+        elif name in ("first", "offset", "customer", "date", "seconds", "strictness"):
             sound = isinstance(value, int) and not value >> (30 if name == "offset" else 32)
         if not sound:
             raise _BadRequest

@@ -145,6 +145,14 @@ def parse_terms(
     return cast("Terms", terms)
 
 
+def check_output(path: Path | None, inputs: Iterable[Path] = ()) -> None:
+    """Refuses now what could only be refused after a long run."""
+    if path and (path.is_dir() or not path.parent.is_dir()):
+        raise VoxlatchError(f"Cannot write {path}: name a file in a folder that exists.")
+    if path and path.resolve() in map(Path.resolve, inputs):
+        raise VoxlatchError(f"That would overwrite {path}: name another file.")
+
+
 def write_slip(path: Path, text: str) -> None:
     path.touch(mode=0o600, exist_ok=False)
     path.write_text(text + "\n", encoding="utf-8")

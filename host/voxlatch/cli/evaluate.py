@@ -6,7 +6,7 @@ import typer
 
 from ..errors import VoxlatchError
 from ..text import printable
-from .common import Json, emit, progress, say
+from .common import Json, check_output, emit, progress, say
 
 if TYPE_CHECKING:
     from ..evaluation import Result
@@ -84,9 +84,8 @@ def evaluate(
         raise VoxlatchError("--snr needs --noise FILE, and a number from -100 to 100.")
     if direct is not None and not (room and abs(direct) <= 100):
         raise VoxlatchError("--direct needs --room FILE, and a number from -100 to 100.")
-    for output in filter(None, (csv, report)):
-        if output.is_dir() or not output.parent.is_dir():
-            raise VoxlatchError(f"Cannot write {output}: name a file in a folder that exists.")
+    check_output(csv)
+    check_output(report)
     system: System
     if method == "pitch-gain":
         if paper_rate or strictness != "normal":

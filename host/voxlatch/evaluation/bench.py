@@ -72,13 +72,16 @@ class Bench:
             references = self._enrol(verifier, claims, enrol)
             heard = self.analyse(verifier, (take for c in claims for take in c.tests), test)
             tests = [[heard[take] for take in claim.tests] for claim in claims]
-            scored = self.map(partial(_score, verifier), list(zip(references, tests, strict=True)))
+            jobs = list(zip(references, tests, strict=True))
+            scored: list[Sequence[Verdict]] = self.map(partial(_score, verifier), jobs)
             for claim, reference, verdicts in zip(claims, references, scored, strict=True):
                 first = claim.enrolment[0]
                 if isinstance(reference, VoxlatchError):
                     failures[label(first.phrase, first.speaker)] = str(reference)
                 pairs = zip(claim.tests, verdicts, strict=True)
-                trials += [Trial(first.speaker, take, *verdict) for take, verdict in pairs]
+                trials += [
+                    Trial(first.speaker, take, *verdict, claim=claim) for take, verdict in pairs
+                ]
         setting = {
             "method": str(folds[0][0]),
             "enrolment": str(enrol),
@@ -97,6 +100,11 @@ class Bench:
         known.update(zip(new, self.map(partial(_analyse, system, condition), new), strict=True))
         return known
 
+    def reference(self, system: System, claim: Claim, condition: Condition = CLEAR) -> Any:
+        """The one that a run has used, or None if the customer could not enrol."""
+        made = self._references[system, condition][_speakers(claim)]
+        return None if isinstance(made, VoxlatchError) else made
+
     def map(self, work: Callable[[Any], Any], jobs: Sequence[Any]) -> list[Any]:
         """The work's result for each job, in order."""
         batch = 1 + len(jobs) // 100
@@ -111,12 +119,16 @@ class Bench:
     def _enrol(self, system: System, claims: Sequence[Claim], condition: Condition) -> list[Any]:
         """Each claim's reference, or the VoxlatchError that stands in its place."""
         known = self._references.setdefault((system, condition), {})
-        wanted = [tuple(map(tuple, [c.enrolment, *c.others.values()])) for c in claims]
+        wanted = [_speakers(claim) for claim in claims]
         new = [speakers for speakers in dict.fromkeys(wanted) if speakers not in known]
         heard = self.analyse(system, chain(*chain(*new)), condition)
         jobs = [[[heard[take] for take in takes] for takes in speakers] for speakers in new]
         known.update(zip(new, self.map(partial(_enrol, system), jobs), strict=True))
         return [known[speakers] for speakers in wanted]
+
+
+def _speakers(claim: Claim) -> tuple:
+    return tuple(map(tuple, [claim.enrolment, *claim.others.values()]))
 
 
 def _within(

@@ -2,25 +2,65 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from ..speech.compare import Comparison
+from .. import audio
+from ..speech.compare import Comparison, compare
 from . import page
+from .agreement import Agreement, Record
 from .result import Table
 
 SHOWN = 2  # of each stage's coefficients
+WORST = 10  # trials
 
 
-def write_report(
-    path: Path, files: Sequence[Path], first: Comparison, snrs: Sequence[Sequence[Any]]
-) -> None:
-    """`first` compares the first file, and its path leads to the second if there is one."""
-    other = files[1].name if files[1:] else "the same take in floats"
-    table = Table("Signal to noise, dB", ["Stage", "All recordings", "The worst"], snrs)
-    parts = [page.table(table), _energy(first), _contours(first), _warp(first, other)]
-    page.write(path, f"Fixed point against floats: {files[0].name}", parts)
+def write_takes(path: Path, model: bytes, files: Sequence[Path], stages: Sequence[Record]) -> None:
+    """Plots the first file, and its warp to the second, or else to itself."""
+    other = files[:2][-1]
+    plots = _plots(compare(model, audio.read(files[0]), audio.read(other)), other.name)
+    title = f"Fixed point against floats: {files[0].name}"
+    page.write(path, title, [_table("Stages", stages), *plots])
+
+
+def write_trials(path: Path, found: Agreement, text: str) -> None:
+    """Plots the worst trial that has a phrase."""
+    worst = next(pair for pair in found.worst_first if pair.file in found.phrases)
+    samples, enrolled = map(audio.as_samples, (worst.file, worst.enrolled))
+    parts = [
+        *(page.element("p", line) for line in [*text.splitlines(), *found.summary["faults"]]),
+        _table("Stages", found.stages),
+        _table("The worst trials", [pair.record() for pair in found.worst_first[:WORST]]),
+        page.element("h1", f"The worst case: {worst.file} as {worst.customer}"),
+        *_plots(compare(found.system.model, samples, enrolled), "the first enrolment take"),
+    ]
+    verdict = "passed" if found.summary["passed"] else "FAILED"
+    page.write(path, f"Fixed point against floats: {verdict}", parts)
+
+
+def _table(title: str, records: Sequence[Record]) -> str:
+    keys = [key for key in records[0] if not key.endswith(("threshold", "agree"))]
+    header = [key.replace("_", " ").replace("snr db", "SNR, dB") for key in keys]
+    rows = [[record.get(key) for key in keys] for record in records]
+    return page.table(Table(title, header, rows))
+
+
+def _plots(comparison: Comparison, other: str) -> list[str]:
+    plots = [_energy(comparison), _entry(comparison), _contours(comparison)]
+    return [*plots, _warp(comparison, other)] if comparison.paths else plots
+
+
+def _entry(comparison: Comparison) -> str:
+    stages = comparison.stages
+    figure = page.new_figure(1 + 0.3 * len(stages))
+    axes = figure.subplots()
+    worst = np.array([stage.own_errors.max(axis=1) for stage in stages.values()]).clip(1)
+    image = axes.imshow(worst, "Oranges", "log", aspect="auto", interpolation="none", vmax=100)
+    axes.set_yticks(range(len(stages)), stages)
+    axes.set(xlabel="Frame of the phrase")
+    figure.colorbar(image, label="Steps")
+    note = "The greatest error that each stage adds to a frame, in steps of its own integers."
+    return page.picture("Where the error enters", figure, note)
 
 
 def _energy(comparison: Comparison) -> str:
@@ -36,11 +76,11 @@ def _energy(comparison: Comparison) -> str:
 
 
 def _contours(comparison: Comparison) -> str:
-    stages = {name: pair for name, pair in comparison.stages.items() if pair[0].ndim == 2}
+    stages = {name: stage for name, stage in comparison.stages.items() if name != "signal"}
     figure = page.new_figure(1.5 * len(stages))
     panels = figure.subplots(len(stages), 2, sharex=True, width_ratios=(2, 1), squeeze=False)
-    for (both, errors), (name, pair) in zip(panels, stages.items(), strict=True):
-        rounded, exact = (values[:, :SHOWN] for values in pair)
+    for (both, errors), (name, stage) in zip(panels, stages.items(), strict=True):
+        rounded, exact = (values[:, :SHOWN] for values in (stage.fixed, stage.floats))
         wide = both.plot(exact, color=page.ORANGE, linewidth=3, alpha=0.5)
         thin = both.plot(rounded, color=page.BLUE, linewidth=0.8)
         errors.plot(rounded - exact, color=page.GREY, linewidth=0.6)
@@ -55,9 +95,9 @@ def _contours(comparison: Comparison) -> str:
 def _warp(comparison: Comparison, other: str) -> str:
     figure = page.new_figure(4)
     axes = figure.subplots()
-    path = comparison.path
-    axes.plot([0, len(path) - 1], [0, path[-1]], ":", color=page.GREY)
-    axes.plot(path, color=page.BLUE)
+    fixed, floats = comparison.paths
+    axes.plot(floats, color=page.ORANGE, linewidth=3, alpha=0.5, label="floats")
+    axes.plot(fixed, color=page.BLUE, linewidth=0.8, label="fixed point")
     axes.set(xlabel="Frame of this take", ylabel="Frame of the other", aspect="equal")
-    note = f"The other is {other}. Of several files, the second is warped to the first."
-    return page.picture("Warp path", figure, note)
+    axes.legend()
+    return page.picture("Warp paths", figure, f"The other is {other}.")

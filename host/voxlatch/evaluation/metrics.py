@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate
 
 import numpy as np
 
 from ..speech.phrase import Floats
 from .corpus import Take, label
+from .protocol import Claim
 
 RESAMPLES = 1000
 TRIES = 3  # of one visit
@@ -23,6 +24,12 @@ class Trial:
     threshold: float | None
     reason: str = ""  # why there is no score
     carry: float = 0  # to the margins of a visit's later tries
+    claim: Claim | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def name(self) -> str:
+        """The customer's, with their phrase."""
+        return label(self.take.phrase, self.customer)
 
     @property
     def genuine(self) -> bool:
@@ -104,7 +111,7 @@ def by_customer(trials: Sequence[Trial]) -> dict[str, Rates]:
     """The rates of each speaker and phrase that has trials of both kinds, the weakest first."""
     groups = defaultdict(list)
     for trial in trials:
-        groups[label(trial.take.phrase, trial.customer)].append(trial)
+        groups[trial.name].append(trial)
     rates = {
         name: Scores(own).rates()
         for name, own in groups.items()

@@ -16,7 +16,8 @@ from packaging.version import Version
 from voxlatch_unit import BLOCK, VERSION
 from voxlatch_unit.link import frames, hpke
 from voxlatch_unit.link.frames import DATA_LIMIT, PROTOCOL, Frame
-from voxlatch_unit.storage import flash, pairing
+from voxlatch_unit.speech import STRICTNESS
+from voxlatch_unit.storage import flash, pairing, records, voices
 
 from .. import audio
 from ..audio import Samples
@@ -25,6 +26,7 @@ from ..speech import Decision
 from .connection import Connection, Message, RefusedError, Welcome
 
 RESTART_S = 180.0  # an emulated chip takes that long
+CHUNK_BLOCKS = DATA_LIMIT // (2 * BLOCK)  # of a recording, in one request
 _PAIRING_OFFERS = 5
 
 
@@ -191,6 +193,11 @@ class Unit:
         if (theirs, self.description.get("protocol"), self.mode) != (VERSION, PROTOCOL, "service"):
             raise VoxlatchError(f"The unit has firmware {theirs}: run `host install` to update it.")
 
+    def check_model(self, model: bytes) -> None:
+        self.check_firmware()
+        if self.differing({"model": model}):
+            raise VoxlatchError("The unit lacks the site's model: run `host sync`.")
+
     def stage_key(self) -> None:
         """Give the unit a new key, for its next switch to bring into force."""
         self.request("rekey", data=self._seal_new_key(self.request("public-key")["data"]))
@@ -229,12 +236,16 @@ class Unit:
         """Replace each file in one step, once the unit has read it back and checked its hash."""
         done, total = 0, sum(map(len, files.values()))
         for path, data in files.items():
-            for offset in range(0, len(data), DATA_LIMIT):
-                advance(done + offset, total)
-                # 0.1.0 wants a path here, only to ration voices more tightly than an update may.
-                self.request("write", path="", offset=offset, data=data[offset:][:DATA_LIMIT])
+            self.upload(data, lambda sent, _, before=done: advance(before + sent, total))
             self.request("commit", path=path, digest=digest(data))
             done += len(data)
+
+    def upload(self, data: bytes, advance: Callable[..., None] = lambda *_: None) -> None:
+        """Send the file that the next request is to use."""
+        for offset in range(0, len(data), DATA_LIMIT):
+            advance(offset, len(data))
+            # 0.1.0 wants a path here, only to ration voices more tightly than an update may.
+            self.request("write", path="", offset=offset, data=data[offset:][:DATA_LIMIT])
 
     def listen(
         self, prompt: str | None, on_audio: Callable[[Samples], None] = lambda samples: None
@@ -259,15 +270,27 @@ class Unit:
 
     def verify(self, customer: int, samples: Samples) -> Decision:
         """Have the unit score a recording."""
+        return _decision(self._play(samples, customer=customer)[-1])
+
+    def probe(
+        self, reference: bytes, samples: Samples, strictness: str
+    ) -> tuple[Decision, list[Message]]:
+        """The same against any reference, with its checksums and score after each CHUNK_BLOCKS."""
+        self.check_private()
+        self.upload(b"".join(records.pieces("reference", bytes(voices.ENROLMENT_SIZE), reference)))
+        replies = self._play(samples, strictness=STRICTNESS.index(strictness))
+        return _decision(replies[-1]), [r["checksums"] | {"score": r["score"]} for r in replies]
+
+    def _play(self, samples: Samples, **fields: int) -> list[Message]:
         self.check_private()
         blocks = audio.blocks(samples)
-        offset = 0
-        while data := b"".join(map(bytes, itertools.islice(blocks, DATA_LIMIT // (2 * BLOCK)))):
-            reply = self.request("verify", customer=customer, offset=offset, data=data)
-            if "finished" in reply:
+        offset, replies = 0, []
+        while data := b"".join(map(bytes, itertools.islice(blocks, CHUNK_BLOCKS))):
+            replies.append(self.request("verify", offset=offset, data=data, **fields))
+            if "finished" in replies[-1]:
                 break
             offset += len(data)
-        return _decision(reply)
+        return replies
 
 
 def _decision(reply: Message) -> Decision:

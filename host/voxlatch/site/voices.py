@@ -88,6 +88,10 @@ class Voices:
                 "refused: run `host enroll NAME --replace`."
             ) from error
 
+    def influences(self, customer: int) -> list[int]:
+        """The others whose takes shaped their reference."""
+        return self._database.column("SELECT other FROM influences WHERE customer = ?", customer)
+
     def store_takes(self, customer: int, takes: Sequence["Samples"]) -> None:
         for take in takes:
             sql = "INSERT INTO takes (customer, samples) VALUES (?, ?)"

@@ -1,63 +1,143 @@
 """What fixed point costs: one recording through both pipelines, stage by stage."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from voxlatch_unit import RATE
+from voxlatch_unit.speech.model import Model
+from voxlatch_unit.speech.network import HIDDEN_SHIFT
+from voxlatch_unit.speech.spectrum import DB
 
 from ..audio import Samples
 from ..errors import VoxlatchError
 from . import paper
+from .analysis import ONE, Analysis
+from .cepstrum.enrolment import FEATURE_SCALE
+from .method import Method
 from .methods import method_of
+from .models import matrices
 from .phrase import Floats, good_phrases
+
+_INPUT_ONE = 1 << 10
+# What one step of a stage's integers is worth, and the median error that it may add, in steps.
+# Rounding once adds 0.25, and truncating 0.5. The wider ones are just over the worst real take.
+_ROUNDS, _TRUNCATES = 0.4, 0.65
+_SHARED = {"signal": (4 / 31, _TRUNCATES), "energy": (1 / DB, 0.65), "cepstra": (1 / ONE, 1.35)}
+_OWN = {
+    "default": {"pitch": (1 / _INPUT_ONE, 3), "features": (1, _ROUNDS)},
+    "cepstrum": {"normalised": (1 / ONE, 0.55), "features": (1 / FEATURE_SCALE, _ROUNDS)},
+}
+_OTHERS = {"default": (1 / _INPUT_ONE, _TRUNCATES), "cepstrum": (1 / ONE, _ROUNDS)}
+
+
+@dataclass(frozen=True)
+class Stage:
+    """The values have a row for each of the phrase's frames, and are all on the floats' scale."""
+
+    fixed: Floats
+    floats: Floats
+    own_errors: Floats  # in steps, against floats that are given the unit's signal or cepstra
+    tolerance: float  # for the median of those
+    fills: Floats  # what it has to hold, as shares of its range: from 1 up, they saturate
+
+    @property
+    def power(self) -> float:
+        return float(np.sum(self.floats**2))
+
+    @property
+    def noise(self) -> float:
+        return float(np.sum((self.fixed - self.floats) ** 2))
+
+    @property
+    def own_error(self) -> float:
+        """Zeros are exact in any arithmetic, so they do not count."""
+        return float(np.median(self.own_errors[self.fixed != 0])) if self.fixed.any() else 0
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """All stages but the signal have a row for each of the phrase's frames."""
-
     frame_seconds: float
     levels: Floats  # the energy of every frame of the recording, in dB, as the unit has it
     endpoints: tuple[int, int]  # the phrase's first frame, and the one after its last
-    stages: dict[str, tuple[Floats, Floats]]  # in fixed point and in floats, on one scale
-    path: paper.Path  # for each frame of the phrase, the other take's frame that it is matched to
+    stages: dict[str, Stage]
+    paths: list[paper.Path]  # to the other take, if it holds a phrase: in fixed point and in floats
 
     def snr_db(self, stage: str) -> float:
-        return snr_db([self], stage)
+        return decibels(self.stages[stage].power, self.stages[stage].noise)
 
 
-def snr_db(comparisons: Sequence[Comparison], stage: str) -> float:
-    """The power of the floats over that of the difference, in all these recordings together."""
-    pairs = [comparison.stages[stage] for comparison in comparisons]
-    power = sum(np.sum(exact**2) for _, exact in pairs)
-    error = sum(np.sum((rounded - exact) ** 2) for rounded, exact in pairs)
-    return float(10 * np.log10(power / error))
+def decibels(power: float, noise: float) -> float:
+    return float(10 * np.log10((power + 1e-12) / (noise + 1e-12)))
 
 
 def compare(model: bytes, samples: Samples, other: Samples | None = None) -> Comparison:
-    """The path is to `other`, or else to this take in floats. VoxlatchError if there is no phrase.
+    """Raises VoxlatchError if there is no phrase.
 
     Both pipelines take the unit's endpoints, so that only their arithmetic differs.
     """
     unit, exact = method_of(model), method_of(model, floats=True)
-    spectra = unit.spectra(samples)
+    design, spectra = unit.design, unit.spectra(samples)
     found = unit.endpoints(spectra)
     if found.fault:
         raise VoxlatchError(f"No phrase was found ({found.fault}): give a whole phrase.")
-    sides = []
-    for method, own in ((unit, spectra), (exact, exact.spectra(samples))):
-        frames, stages = method.stages(own, found)
-        shared = {"signal": own.signal, "energy": own.decibels[frames]}
-        sides.append(shared | {"cepstra": own.cepstra[frames]} | stages)
-    second = good_phrases([unit.analyse(other)] if other is not None else [])
-    target = second[0] if second else exact.analyse(samples).parameters
-    blocks, hop, step = found.phrases[-1][0], unit.design.hop, unit.design.frames_per_block
+
+    def values(method: Method, shown: Analysis, given: Analysis) -> dict[str, Floats]:
+        frames, own = method.stages(given, found)
+        shared = shown.signal.reshape(-1, design.hop), shown.decibels[:, None], shown.cepstra
+        return {name: rows[frames] for name, rows in zip(_SHARED, shared, strict=True)} | own
+
+    unrounded = exact.spectra(samples)
+    fixed, floats = values(unit, spectra, spectra), values(exact, unrounded, unrounded)
+    alone = values(exact, _from_signal(design, spectra, unrounded), spectra)
+    fills = _fills(design, samples, fixed, alone)
+    stages = {}
+    for name, rows in fixed.items():
+        step, tolerance = (_SHARED | _OWN[design.method]).get(name, _OTHERS[design.method])
+        errors = np.abs(rows - alone[name]) / step
+        stages[name] = Stage(rows, floats[name], errors, tolerance, fills[name])
+
+    blocks, per_block = found.phrases[-1][0], design.frames_per_block
     return Comparison(
-        hop / RATE,
-        spectra.decibels[: len(samples) // hop],
-        (blocks.start * step, blocks.stop * step),
-        {name: (values, sides[1][name]) for name, values in sides[0].items()},
-        unit.register(unit.analyse(samples).parameters, target),
+        design.hop / RATE,
+        spectra.decibels[: len(samples) // design.hop],
+        (blocks.start * per_block, blocks.stop * per_block),
+        stages,
+        [] if other is None else _paths([unit, exact], samples, other),
     )
+
+
+def _from_signal(design: Model, fixed: Analysis, floats: Analysis) -> Analysis:
+    """The signal in floats, and the levels and cepstra that floats make of the unit's signal."""
+    ends = np.arange(1, len(fixed.cepstra) + 1) * design.hop / RATE
+    lags = paper.autocorrelate(fixed.signal, RATE, ends, design.order)
+    cepstra = paper.cepstrum(paper.predict(lags, 2.0**-design.white_bits), design.cepstra)
+    return Analysis(floats.samples, floats.signal, paper.decibels(design, lags), cepstra)
+
+
+def _fills(
+    design: Model, samples: Samples, fixed: dict[str, Floats], unbounded: dict[str, Floats]
+) -> dict[str, Floats]:
+    """Levels and cepstra have 16 bits. The signal cannot overflow, so it stands for its samples."""
+    fills = {name: np.abs(rows) * ONE / 32767 for name, rows in fixed.items()}
+    fills |= {"signal": np.abs(samples / 32767), "energy": fixed["energy"] * DB / 32767}
+    if design.method == "cepstrum":
+        return fills | {"features": np.abs(unbounded["features"] * FEATURE_SCALE + 0.5) / 127}
+
+    # The method's first stages are the network's inputs, in order, and each is cut to 7 bits.
+    names = [name for name in fixed if name not in _SHARED]
+    inputs = np.hstack([fixed[name] for name in names])[:, : len(design.input_means)] * _INPUT_ONE
+    scaled = (inputs - design.input_means) * design.input_gains / 4096 + 64
+    edges = np.cumsum([fixed[name].shape[1] for name in names])
+    for name, part in zip(names, np.hsplit(scaled, edges), strict=False):
+        if part.size:
+            fills[name] = np.abs(part - 63.5) / 63
+    hidden = np.floor(scaled + 0.5).clip(0, 127) @ matrices(design)[0].T + design.hidden_biases
+    return fills | {"features": hidden / 2**HIDDEN_SHIFT / 127}
+
+
+def _paths(methods: list[Method], samples: Samples, other: Samples) -> list[paper.Path]:
+    pairs = [good_phrases([method.analyse(samples), method.analyse(other)]) for method in methods]
+    if any(len(pair) < 2 for pair in pairs):
+        return []
+    return [method.register(*pair) for method, pair in zip(methods, pairs, strict=True)]

@@ -45,12 +45,25 @@ def frozen(method: str) -> tuple[bytes, dict[str, Results]]:
     return b64decode(stored["reference"]), stored["results"]
 
 
-def results(model: bytes, reference: bytes, samples: Samples) -> Results:
-    """Of the unit's own code, run here."""
-    verifier = Verifier(load(model))
+def trace(
+    model: bytes, reference: bytes, samples: Samples, strictness: str = "normal"
+) -> list[Results]:
+    """After each block, of the unit's own code, run here."""
+    verifier, so_far = Verifier(load(model)), []
     probe = Probe(verifier)
-    verifier.begin(reference, b"", STRICTNESS.index("normal"))
+    verifier.begin(reference, b"", STRICTNESS.index(strictness))
     for block in audio.blocks(samples):
-        if probe.hear(block):
+        finished = probe.hear(block)
+        so_far.append(probe.checksums | {"score": verifier.verdict().score})
+        if finished:
             break
-    return probe.checksums | {"score": verifier.verdict().score}
+    return so_far
+
+
+def results(model: bytes, reference: bytes, samples: Samples) -> Results:
+    return trace(model, reference, samples)[-1]
+
+
+def differing(expected: Results, found: Results) -> list[str]:
+    """The stages, in the order that a sound goes through them."""
+    return [stage for stage, value in expected.items() if found.get(stage) != value]

@@ -59,18 +59,6 @@ def test_the_report_stands_alone_and_keeps_names_as_text(host, folder, tmp_path,
         assert words in page
 
 
-def test_compare_plots_a_take_and_its_warp_to_another(host, folder, tmp_path):
-    takes = sorted((folder / "张").iterdir())[:2]
-    assert host("compare", *takes, "--report", tmp_path / "page.html").status == 0
-    page = (tmp_path / "page.html").read_text(encoding="utf-8")
-    assert re.findall('<img alt="([^"]*)', page) == [
-        "Energy and endpoints",
-        "Contours",
-        "Warp path",
-    ]
-    assert "The other is 02.flac" in page
-
-
 @pytest.mark.parametrize(
     ("options", "words"),
     [

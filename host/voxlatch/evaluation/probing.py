@@ -1,0 +1,59 @@
+"""Whether a unit computes the same bits as its code does here, and that code the frozen ones."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ..audio import Samples
+from ..link.unit import CHUNK_BLOCKS, Unit
+from ..speech import Decision, model_file, vectors
+from ..speech.vectors import Results
+
+_HEARD_WHOLE = (
+    "impostor"  # no pass cuts it short, so a late stage cannot disturb an early one's sum
+)
+
+
+@dataclass(frozen=True)
+class Probed:
+    """What a unit made of one sound."""
+
+    decision: Decision
+    same: dict[str, bool]  # by stage, up to the first moment that any differed
+
+
+def probe(
+    unit: Unit, model: bytes, reference: bytes, samples: Samples, strictness: str = "normal"
+) -> Probed:
+    decision, theirs = unit.probe(reference, samples, strictness)
+    ours = vectors.trace(model, reference, samples, strictness)
+    differing = _first_differing(ours, theirs)
+    return Probed(decision, {stage: stage not in differing for stage in ours[-1]})
+
+
+def frozen_on(unit: Unit, method: str, advance: Callable[[int, int], None]) -> list[Probed]:
+    """Each of the frozen sounds, against its stored checksums."""
+    (reference, frozen), sounds, probed = vectors.frozen(method), vectors.sounds(), []
+    for done, (name, sound) in enumerate(sounds.items()):
+        advance(done, len(sounds))
+        decision, results = unit.probe(reference, sound, "normal")
+        differing = vectors.differing(frozen[name], results[-1])
+        if differing:  # a pass at another moment changes every last sum, so look for the first
+            ours = vectors.trace(model_file(method), reference, sound)
+            differing = _first_differing(ours, results) or differing
+        probed.append(Probed(decision, {stage: stage not in differing for stage in frozen[name]}))
+    return probed
+
+
+def _first_differing(ours: list[Results], theirs: list[Results]) -> list[str]:
+    """Ours are by block, and the unit's by chunk."""
+    for chunk, results in enumerate(theirs, 1):
+        if differing := vectors.differing(ours[: chunk * CHUNK_BLOCKS][-1], results):
+            return differing
+    return []
+
+
+def changed_stages(method: str) -> list[str]:
+    """The stages of the unit's code that no longer give their frozen checksums on this computer."""
+    reference, frozen = vectors.frozen(method)
+    results = vectors.results(model_file(method), reference, vectors.sounds()[_HEARD_WHOLE])
+    return vectors.differing(frozen[_HEARD_WHOLE], results)
