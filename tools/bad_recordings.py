@@ -40,7 +40,7 @@ def encode(sound: Floats, kind: str, codec: str, rate: int = 48000, piped: bool 
     target: Any = SimpleNamespace(write=file.write) if piped else file
     layout = "mono" if sound.ndim == 1 else "stereo"
     frame = av.AudioFrame.from_ndarray(sound.astype(np.float32).reshape(1, -1), "flt", layout)
-    frame.rate = RATE
+    frame.rate, frame.pts = RATE, 0  # with no time, some lengths end in two packets of one time
     with av.open(target, "w", kind) as container:
         options = {"abr": "1"} if codec == "libmp3lame" else {}  # a variable bit rate
         stream: Any = container.add_stream(codec, rate, options, layout=layout, bit_rate=64000)

@@ -38,6 +38,11 @@ def test_another_rate_gives_back_the_same_samples(form):
     assert np.std(error) < np.std(clean) / 100
 
 
+@pytest.mark.parametrize("form", ["M4A", "piped WebM", "piped MP3"])
+def test_a_take_that_ends_just_past_a_codecs_frame_can_be_saved(form):
+    assert len(bad_recordings.spoil(form, voices.pcm(voices.hiss(2.69, 1000)))) >= 21520
+
+
 def test_floats_past_full_scale_are_not_clipped(tmp_path):
     soundfile.write(tmp_path / "loud.wav", [0.0, 2, -4, 1], 8000, "FLOAT")
     assert audio.read(tmp_path / "loud.wav").tolist() == [0, 16384, -32768, 8192]
