@@ -15,6 +15,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 from voxlatch import speech as verifiers
+from voxlatch.evaluation import PitchGain
 from voxlatch.listening import results
 from voxlatch.listening.design import CONDITIONS, trials_for
 from voxlatch.listening.pages import create
@@ -141,13 +142,13 @@ def test_a_listener_in_a_browser_outlasts_a_closed_tab_and_a_restart(
 
     report = tmp_path / "report.html"
     rows = host("listen", folder, "--answers", answers, "--report", report, "--json").records
-    assert [(r["judge"], r["channels"], r["same_trials"]) for r in rows[:6]] == [
+    assert [(r["judge"], r["channels"], r["same_trials"]) for r in rows[:8]] == [
         (judge, *kind)
-        for judge in ("listeners", "default", "cepstrum")
+        for judge in ("listeners", "default", "cepstrum", "pitch-gain")
         for kind in (("matched", 3), ("mixed", 6))
     ]
     assert [(r["false_alarms"], r["misses"]) for r in rows[:2]] == [(0, 0), (100, 0)]
-    assert rows[6] == {"judge": "listeners", "mixed_less_matched": 50, "low": None, "high": None}
+    assert rows[8] == {"judge": "listeners", "mixed_less_matched": 50, "low": None, "high": None}
     assert "18 answers from 1 listener." in report.read_text(encoding="utf-8")
 
     study, refused = Study(folder, answers), 0
@@ -156,6 +157,28 @@ def test_a_listener_in_a_browser_outlasts_a_closed_tab_and_a_restart(
             reference = verifiers.enrol("cepstrum", study.reference(trial), {}).reference
             refused += not verifiers.verify("cepstrum", reference, study.test(trial)).accepted
     assert rows[4]["false_alarms"] == round(100 * refused / 3, 2)
+
+
+def test_pitch_and_gain_trains_on_neither_speaker_of_a_trial(folder, answers, monkeypatch):
+    monkeypatch.setattr(verifiers, "METHODS", ())
+    study = Study(folder, answers)
+    study.answers[1] = [True] * 4
+    system, judged = PitchGain(), results.judge(study)["pitch-gain"]
+    assert len(judged) == 4
+    for judgement in judged:
+        trial, pair = judgement.trial, study.pairs[judgement.trial.pair]
+        others = study.bystanders(pair)
+        names = {take.split("/")[0] for takes in others for take in takes}
+        assert len(names) == 3 + pair.same
+        assert names.isdisjoint(take.split("/")[0] for take in (*pair.reference, pair.test))
+    heard = [[system.analyse(study.sound(t, trial.reference_channel)) for t in o] for o in others]
+    reference = system.enrol([*map(system.analyse, study.reference(trial))], heard)
+    [verdict] = system.score(reference, [system.analyse(study.test(trial))])
+    assert verdict.accepted == judgement.said_same
+
+    monkeypatch.setattr(study, "bystanders", lambda pair: [])  # as with only two speakers
+    results.write_report(answers.with_name("page.html"), study, judged := results.judge(study))
+    assert judged["pitch-gain"] == []
 
 
 def test_what_cannot_work_is_refused_by_name(folder, answers, host, tmp_path):

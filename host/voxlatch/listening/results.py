@@ -4,22 +4,22 @@ The 1979 paper's words: a false alarm refuses the true speaker, and a miss accep
 """
 
 from collections.abc import Callable
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
+from functools import cache
 from pathlib import Path
 from statistics import NormalDist
 
 import numpy as np
 
 from .. import speech
-from ..errors import BadTakesError, VoxlatchError
-from ..evaluation import page
+from ..errors import VoxlatchError
+from ..evaluation import Pipeline, PitchGain, System, page
 from ..evaluation.result import Table
 from ..text import count
 from .design import CHANNELS, Trial
 from .study import Study
 
 LISTENERS = "listeners"
-METHODS = ("default", "cepstrum")
 _RESAMPLES = 2000
 _FEWEST_FOR_INTERVAL = 3
 
@@ -63,19 +63,35 @@ def judge(
     ]
     if not heard:
         raise VoxlatchError("Nobody has answered yet: run `host listen` without --report first.")
+    verifiers: dict[str, System] = {method: Pipeline.shipped(method) for method in speech.METHODS}
+    verifiers["pitch-gain"] = PitchGain()
     trials, accepts = {judgement.trial for judgement in heard}, {}
+    analysis = cache(
+        lambda name, take, channel: verifiers[name].analyse(study.sound(take, channel))
+    )
     for done, trial in enumerate(trials):
         advance(done, len(trials))
-        reference, test = study.reference(trial), study.test(trial)
-        for method in METHODS:
+        pair = study.pairs[trial.pair]
+        for name, system in verifiers.items():
+            others = study.bystanders(pair) if isinstance(system, PitchGain) else []
+            if isinstance(system, PitchGain) and not others:
+                continue
+            own, *theirs = (
+                [analysis(name, take, trial.reference_channel) for take in takes]
+                for takes in (pair.reference, *others)
+            )
+            test = analysis(name, pair.test, trial.test_channel)
             try:
-                enrolled = speech.enrol(method, reference, {}).reference
-                accepts[method, trial] = speech.verify(method, enrolled, test).accepted
-            except BadTakesError:
-                accepts[method, trial] = False
+                accepts[name, trial] = system.score(system.enrol(own, theirs), [test])[0].accepted
+            except VoxlatchError:
+                accepts[name, trial] = False
     return {LISTENERS: heard} | {
-        method: [Judgement(j.listener, j.trial, j.same, accepts[method, j.trial]) for j in heard]
-        for method in METHODS
+        name: [
+            replace(j, said_same=accepts[name, j.trial])
+            for j in heard
+            if (name, j.trial) in accepts
+        ]
+        for name in verifiers
     }
 
 
@@ -133,7 +149,8 @@ def write_report(path: Path, study: Study, judged: dict[str, list[Judgement]]) -
             "As in the 1979 paper, a false alarm refuses the true speaker, and a miss accepts an "
             "impostor. d′ is how well the two are told apart, whichever answer a judge leans to. "
             "The verifiers enrol from the two takes that the listener heard, where a site has "
-            "five, and refuse if they cannot. They are flattered by speakers they were trained on.",
+            "five, and refuse if they cannot. They are flattered by speakers they were trained on. "
+            "pitch-gain, the paper's own, sets its threshold with speakers outside the trial.",
         ),
         Table(
             "What mixing the channels costs",

@@ -5,8 +5,9 @@ import json
 import os
 import secrets
 import threading
+from collections import defaultdict
 from dataclasses import asdict
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
@@ -48,7 +49,7 @@ class Study:
             design = json.loads(first)
             if design["format"] != _FORMAT:
                 raise ValueError
-            self._seed, digests = design["seed"], design["takes"]
+            self._seed, self._takes = design["seed"], design["takes"]
             self.pairs = [
                 Pair(tuple(p["reference"]), p["test"], p["same"]) for p in design["pairs"]
             ]
@@ -59,7 +60,7 @@ class Study:
             raise VoxlatchError(
                 f"{path} is not a listening test, or is damaged: name another with --answers."
             ) from None
-        for take, digest in digests.items():
+        for take, digest in self._takes.items():
             if _digest(folder / take) != digest:
                 raise VoxlatchError(
                     f"{folder / take} is missing or has changed since {path} was begun: "
@@ -101,12 +102,22 @@ class Study:
 
     def reference(self, trial: Trial) -> list[Samples]:
         takes = self.pairs[trial.pair].reference
-        return [self._sound(take, trial.reference_channel) for take in takes]
+        return [self.sound(take, trial.reference_channel) for take in takes]
 
     def test(self, trial: Trial) -> Samples:
-        return self._sound(self.pairs[trial.pair].test, trial.test_channel)
+        return self.sound(self.pairs[trial.pair].test, trial.test_channel)
 
-    def _sound(self, take: str, channel: str) -> Samples:
+    def bystanders(self, pair: Pair) -> list[list[str]]:
+        """The test's takes of the same phrase by people who are not in the pair, a list each."""
+        folders = [PurePosixPath(take).parent for take in (pair.reference[0], pair.test)]
+        others = defaultdict(list)
+        for take in self._takes:
+            folder = PurePosixPath(take).parent
+            if folder.parent == folders[0].parent and folder not in folders:
+                others[folder].append(take)
+        return list(others.values())
+
+    def sound(self, take: str, channel: str) -> Samples:
         """All at one level, which would otherwise be a clue to the speaker."""
         sound = audio.read(self._folder / take).astype(float)
         sound = channels.CHANNELS[channel](sound - sound.mean())
