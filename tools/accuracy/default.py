@@ -1,6 +1,7 @@
 """The default model's main table, and its neural rival's."""
 
 import zlib
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from voxlatch.audio import Samples
 from voxlatch.evaluation import Condition, Protocol, Result
 from voxlatch.evaluation.bench import CLEAR, STANDARD
+from voxlatch.evaluation.cases import conditions
 from voxlatch.evaluation.channels import to_samples
 from voxlatch.evaluation.corpus import Take
 from voxlatch.evaluation.result import Table
@@ -28,8 +30,8 @@ class Whispered(Condition):
 def thresholds(study: Study) -> Table:
     def run(
         protocol: Protocol = STANDARD,
-        test: Condition = CLEAR,
         enrol: Condition = CLEAR,
+        test: Condition = CLEAR,
         **options: Any,
     ) -> list[Result]:
         return [
@@ -37,12 +39,10 @@ def thresholds(study: Study) -> Table:
             for name, corpus in study.sets.items()
         ]
 
+    harsh = replace(study.any_noise, rooms=study.room.rooms, direct_db=study.room.direct_db)
     form = "{eer:.1f}, {cllr:.2f}, **{false_accept:.1f} / {false_reject:.0f}**"
     cases = {
-        "Quiet": run(),
-        "Noise at 15 dB": run(test=study.any_noise),
-        "A room": run(test=study.room),
-        "Enrolled in that room": run(test=study.one_room, enrol=study.one_room),
+        **{case: run(STANDARD, *pair) for case, pair in conditions(CLEAR, harsh).items()},
         "Whispered, enrolment too": run(test=Whispered(), enrol=Whispered()),
         "Three takes": run(Protocol(takes=3)),
         "`relaxed`": run(strictness="relaxed"),

@@ -1,6 +1,7 @@
 import math
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 import typer
 
@@ -10,6 +11,7 @@ from .common import Json, check_output, emit, progress, say
 
 if TYPE_CHECKING:
     from ..evaluation import Result
+    from ..evaluation.result import Table
 
 Method = Literal["default", "cepstrum", "pitch-gain"]
 Channel = Literal["clear", "adpcm", "lpc", "g711", "gsm"]
@@ -62,6 +64,24 @@ def evaluate(
         Channel, typer.Option("--enrol-channel", "--enroll-channel", help="Carries the enrolment.")
     ] = "clear",
     test_channel: Annotated[Channel, typer.Option(help="Carries the tests.")] = "clear",
+    conditions: Annotated[
+        bool, typer.Option("--conditions", help="Also measure quiet, noise and rooms, each alone.")
+    ] = False,
+    replays: Annotated[
+        bool, typer.Option("--replays", help="Also play accepted takes back, to test the guard.")
+    ] = False,
+    trials: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Run this Kaldi-style trial list.")
+    ] = None,
+    spk2utt: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The takes that enrol the list's models.")
+    ] = None,
+    kaldi: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write trials, scores and spk2utt there.")
+    ] = None,
+    against: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Compare with another run's scores.")
+    ] = None,
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write every trial.")] = None,
     report: Annotated[Path | None, typer.Option(metavar="FILE", help="Write an HTML page.")] = None,
     json: Json = False,
@@ -77,15 +97,39 @@ def evaluate(
       host evaluate recordings
       host evaluate recordings --noise street.wav --snr 15 --csv trials.csv
       host evaluate recordings --method cepstrum --test-channel gsm --report report.html
+      host evaluate recordings --noise street.wav --room hall.wav --conditions --replays
+      host evaluate recordings --kaldi first
+      host evaluate recordings --method cepstrum --against first/scores
     """
-    from ..evaluation import Bench, Condition, Pipeline, PitchGain, Protocol, System, read_corpus
+    from ..evaluation import (
+        Bench,
+        Condition,
+        Pipeline,
+        PitchGain,
+        Protocol,
+        System,
+        cases,
+        read_corpus,
+    )
+    from ..evaluation import kaldi as lists
+    from ..evaluation import replays as playback
 
     if snr is not None and not (noise and math.isfinite(snr) and abs(snr) <= 100):
         raise VoxlatchError("--snr needs --noise FILE, and a number from -100 to 100.")
     if direct is not None and not (room and abs(direct) <= 100):
         raise VoxlatchError("--direct needs --room FILE, and a number from -100 to 100.")
-    check_output(csv)
-    check_output(report)
+    if conditions and not (noise or room):
+        raise VoxlatchError("--conditions needs --noise FILE or --room FILE: add one.")
+    if (spk2utt and not trials) or (trials and spread):
+        raise VoxlatchError("--spk2utt needs --trials FILE, and --spread cannot go with that.")
+    inputs = [path for path in (trials, spk2utt, against, *(noise or ()), *(room or ())) if path]
+    if kaldi and not kaldi.is_dir():
+        check_output(kaldi)
+        if kaldi.exists():
+            raise VoxlatchError(f"{kaldi} is a file: give --kaldi a folder.")
+    written = [kaldi / name for name in lists.FILES] if kaldi and kaldi.is_dir() else []
+    for output in csv, report, *written:
+        check_output(output, inputs)
     system: System
     if method == "pitch-gain":
         if paper_rate or strictness != "normal":
@@ -103,32 +147,57 @@ def evaluate(
         test_channel, tuple(noise or ()), 15 if snr is None else snr, tuple(room or ()), direct
     )
 
+    earlier = lists.read_scores(against) if against else {}
     corpus = read_corpus(folder)
+    chosen = lists.read_trials(trials, spk2utt, corpus, protocol) if trials else protocol
     with Bench() as bench:
         with progress("Analysing, then scoring") as bench.progress:
-            result = bench.run(corpus, system, protocol, enrol, test)
-        if method != "pitch-gain":
-            result.setting["note"] = TRAINED_ON
-        _show(result)
-        if csv:
-            result.write_csv(csv)
+            result = bench.run(corpus, system, chosen, enrol, test)
+            if isinstance(system, Pipeline):
+                result.setting["note"] = TRAINED_ON
+            if csv:
+                result.write_csv(csv)
+            if kaldi:
+                lists.write(kaldi, result, chosen)
+            figures, tables = dict(result.summary), [result.worst_table()]
+            if against:
+                figures["against"] = cases.difference(lists.paired(result, chosen, earlier))
+                tables.append(cases.difference_table(str(against), figures["against"]))
+            runs = {}
+            if isinstance(system, Pipeline):
+                runs["strictness"] = {
+                    name: bench.run(
+                        corpus, replace(system, strictness=name), chosen, enrol, test, like=result
+                    )
+                    for name in get_args(Strictness)
+                }
+            if conditions:
+                pairs = cases.conditions(enrol, test).items()
+                runs["condition"] = {
+                    name: bench.run(corpus, system, chosen, *p) for name, p in pairs
+                }
+            for key, results in runs.items():
+                figures[f"by_{key}"] = {name: each.pooled for name, each in results.items()}
+                tables.append(cases.table(f"Each {key}", results))
+            if replays:
+                figures["replays"] = playback.measure(bench, system, result, enrol, test)
+                tables.append(playback.table(figures["replays"]))
+        _show(result, figures, tables)
         if report:
             from ..evaluation.report import experiments, write_report
 
             with progress("Running the papers' experiments") as bench.progress:
-                tables = experiments(bench, corpus, system, protocol)
-            write_report(report, folder.resolve().name, result, tables)
+                more = experiments(bench, corpus, system, protocol)
+            write_report(report, folder.resolve().name, result, tables, more)
             say(f"Wrote {report}.")
 
 
-def _show(result: "Result") -> None:
+def _show(result: "Result", figures: dict[str, Any], tables: list["Table"]) -> None:
     for title, reasons in result.omissions().items():
         say(f"{title}: {len(reasons)}")
         for reason in dict.fromkeys(reasons.values()):
             names = ", ".join(name for name, why in reasons.items() if why == reason)
             say(printable(f"  {names}: {reason}"))
-    table = result.table()
     lines = [f"{key.title()}: {value}" for key, value in result.setting.items()]
-    lines += [result.counts(), ""]
-    lines += ["{:<17}{:>12}{:>15}{:>15}".format(*row) for row in table.cells()]
-    emit(result.summary, "\n".join([*lines, "", table.note]))
+    shown = [table.text() for table in (result.table(), *tables)]
+    emit(figures, "\n\n".join(["\n".join([*lines, result.counts()]), *shown]))

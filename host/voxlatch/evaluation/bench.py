@@ -2,11 +2,11 @@
 
 import multiprocessing
 import signal
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any, Self
 
 from ..errors import VoxlatchError
@@ -15,7 +15,7 @@ from .corpus import Corpus, Take, label
 from .metrics import Trial
 from .protocol import Claim, Protocol
 from .result import Result
-from .systems import System, Verdict
+from .systems import Pipeline, System, Verdict
 
 CLEAR = Condition()
 STANDARD = Protocol()
@@ -57,31 +57,30 @@ class Bench:
         protocol: Protocol = STANDARD,
         enrol: Condition = CLEAR,
         test: Condition = CLEAR,
+        *,
+        like: Result | None = None,
     ) -> Result:
         """Every trial of the protocol.
 
         Given folds, a trial goes to the first that holds both its speakers, and is left out if
-        none does.
+        none does. `like` is the same run at another strictness, which saves most of the scoring.
         """
         plan = protocol.plan(corpus)
         everyone = set(chain(*corpus.phrases.values()))
         folds = system if isinstance(system, Sequence) else [(system, everyone)]
-        trials, failures = [], {}
+        trials: list[Trial] = []
+        failures = {}
         for number, (verifier, speakers) in enumerate(folds):
             claims = _within(plan.claims, speakers, [earlier for _, earlier in folds[:number]])
             references = self._enrol(verifier, claims, enrol)
-            heard = self.analyse(verifier, (take for c in claims for take in c.tests), test)
-            tests = [[heard[take] for take in claim.tests] for claim in claims]
-            jobs = list(zip(references, tests, strict=True))
-            scored: list[Sequence[Verdict]] = self.map(partial(_score, verifier), jobs)
-            for claim, reference, verdicts in zip(claims, references, scored, strict=True):
-                first = claim.enrolment[0]
+            for claim, reference in zip(claims, references, strict=True):
                 if isinstance(reference, VoxlatchError):
+                    first = claim.enrolment[0]
                     failures[label(first.phrase, first.speaker)] = str(reference)
-                pairs = zip(claim.tests, verdicts, strict=True)
-                trials += [
-                    Trial(first.speaker, take, *verdict, claim=claim) for take, verdict in pairs
-                ]
+            known: Iterator[Verdict | None] = repeat(None)
+            if like and isinstance(verifier, Pipeline):
+                known = map(verifier.restated, like.trials[len(trials) :], repeat(like.strictness))
+            trials += self._try(verifier, claims, references, test, known)
         setting = {
             "method": str(folds[0][0]),
             "enrolment": str(enrol),
@@ -89,20 +88,21 @@ class Bench:
             "protocol": plan.rule,
         }
         calibrated = getattr(folds[0][0], "calibrated", False)
-        return Result(setting, trials, failures, plan.short, corpus.skipped, calibrated)
+        strictness = getattr(folds[0][0], "strictness", "")
+        return Result(setting, trials, failures, plan.short, corpus.skipped, calibrated, strictness)
 
     def analyse(
         self, system: System, takes: Iterable[Take], condition: Condition = CLEAR
     ) -> dict[Take, Any]:
         """The analyses of these takes, among any made before."""
-        known = self._analyses.setdefault((system, condition), {})
+        known = self._analyses.setdefault((_shared(system), condition), {})
         new = [take for take in dict.fromkeys(takes) if take not in known]
         known.update(zip(new, self.map(partial(_analyse, system, condition), new), strict=True))
         return known
 
     def reference(self, system: System, claim: Claim, condition: Condition = CLEAR) -> Any:
         """The one that a run has used, or None if the customer could not enrol."""
-        made = self._references[system, condition][_speakers(claim)]
+        made = self._references[_shared(system), condition][_speakers(claim)]
         return None if isinstance(made, VoxlatchError) else made
 
     def map(self, work: Callable[[Any], Any], jobs: Sequence[Any]) -> list[Any]:
@@ -118,13 +118,36 @@ class Bench:
 
     def _enrol(self, system: System, claims: Sequence[Claim], condition: Condition) -> list[Any]:
         """Each claim's reference, or the VoxlatchError that stands in its place."""
-        known = self._references.setdefault((system, condition), {})
+        known = self._references.setdefault((_shared(system), condition), {})
         wanted = [_speakers(claim) for claim in claims]
         new = [speakers for speakers in dict.fromkeys(wanted) if speakers not in known]
         heard = self.analyse(system, chain(*chain(*new)), condition)
         jobs = [[[heard[take] for take in takes] for takes in speakers] for speakers in new]
         known.update(zip(new, self.map(partial(_enrol, system), jobs), strict=True))
         return [known[speakers] for speakers in wanted]
+
+    def _try(
+        self,
+        system: System,
+        claims: Sequence[Claim],
+        references: Sequence[Any],
+        condition: Condition,
+        known: Iterator[Verdict | None],
+    ) -> Iterator[Trial]:
+        """`known` gives each trial's verdict in turn, or None if it has to be scored."""
+        heard = self.analyse(system, (take for claim in claims for take in claim.tests), condition)
+        tests = [list(zip(claim.tests, known, strict=False)) for claim in claims]
+        unknown = [[heard[take] for take, verdict in own if not verdict] for own in tests]
+        scored = self.map(partial(_score, system), list(zip(references, unknown, strict=True)))
+        fresh: Iterator[Verdict] = chain.from_iterable(scored)
+        for claim, own in zip(claims, tests, strict=True):
+            for take, verdict in own:
+                yield Trial(claim.enrolment[0].speaker, take, *(verdict or next(fresh)), claim)
+
+
+def _shared(system: System) -> System:
+    """Every strictness has the same analyses and references."""
+    return replace(system, strictness="normal") if isinstance(system, Pipeline) else system
 
 
 def _speakers(claim: Claim) -> tuple:

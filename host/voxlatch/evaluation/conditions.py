@@ -34,7 +34,7 @@ class Condition:
     def __post_init__(self) -> None:
         """Refuses a bad file now, and not after the enrolments."""
         for path in (*self.noises, *self.rooms):
-            _recording(path)
+            recording(path)
 
     def __str__(self) -> str:
         ratio = "" if self.direct_db is None else f" at {self.direct_db:g} dB"
@@ -50,11 +50,11 @@ class Condition:
             return sound.astype(np.int16)
         seed = zlib.crc32(take.name.encode(errors="replace"))
         if self.rooms:
-            response = _recording(self.rooms[seed % len(self.rooms)])
+            response = recording(self.rooms[seed % len(self.rooms)])
             sound = reverberate(sound, response, self.direct_db)
         if self.noises:
             random = np.random.default_rng(seed)
-            noise = _recording(self.noises[random.integers(len(self.noises))])
+            noise = recording(self.noises[random.integers(len(self.noises))])
             stretch = np.arange(len(sound)) + random.integers(max(len(noise) - len(sound), 1))
             sound = add_noise(sound, noise.take(stretch, mode="wrap"), self.snr_db)
         return to_samples(CHANNELS[self.channel](sound))
@@ -84,7 +84,7 @@ def add_noise(sound: Floats, noise: Floats, snr_db: float) -> Floats:
 
 
 @lru_cache(maxsize=8)
-def _recording(path: Path) -> Floats:
+def recording(path: Path) -> Floats:
     sound = max(audio.channels(path, LONGEST_NOISE_SECONDS), key=np.var).astype(float)
     if not sound.any():
         raise VoxlatchError(f"{path} is silent: choose another recording.")

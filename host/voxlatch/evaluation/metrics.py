@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
@@ -13,9 +14,10 @@ from .protocol import Claim
 
 RESAMPLES = 1000
 TRIES = 3  # of one visit
+TARGET_PRIOR = 0.01  # of the detection cost, as is usual, with both errors costing the same
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Trial:
     customer: str
     take: Take
@@ -29,10 +31,12 @@ class Trial:
     @property
     def name(self) -> str:
         """The customer's, with their phrase."""
-        return label(self.take.phrase, self.customer)
+        return label((self.claim.enrolment[0] if self.claim else self.take).phrase, self.customer)
 
     @property
     def genuine(self) -> bool:
+        if self.claim and self.claim.targets is not None:
+            return self.take in self.claim.targets
         return self.take.speaker == self.customer
 
     @property
@@ -87,24 +91,47 @@ class Scores:
         costs = np.logaddexp(0, np.where(self.genuine, -ratios, ratios)) / np.log(2)
         return float(costs[self.genuine].mean() + costs[~self.genuine].mean()) / 2
 
-    def intervals(self) -> tuple[Rates, Rates]:
-        """The ends of 95% intervals, from drawing speakers anew as customers and impostors."""
-        names = [(trial.customer, trial.take.speaker) for trial in self.trials]
-        speakers, numbers = np.unique(names, return_inverse=True)
-        claimed, speaking = numbers.reshape(-1, 2).T
-        random = np.random.default_rng(0)
+    def min_dcf(self) -> float:
+        """The least detection cost at any threshold, where refusing everybody costs 1."""
+        false_accept, false_reject = self.det()
+        return float(np.min(false_reject + false_accept * (1 / TARGET_PRIOR - 1))) / 100
+
+    @cached_property
+    def resampled(self) -> Floats:
+        """The rates with speakers drawn anew, as customers and as impostors, a row a draw.
+
+        The draws depend only on the speakers, so two runs of the same trials can be paired.
+        """
+        names = sorted({name for t in self.trials for name in (t.customer, t.take.speaker)})
+        numbers = {name: number for number, name in enumerate(names)}
+        claimed = np.array([numbers[trial.customer] for trial in self.trials])
+        speaking = np.array([numbers[trial.take.speaker] for trial in self.trials])
+        random, other = np.random.default_rng(0), claimed != speaking
         draws = []
         for _ in range(RESAMPLES):
-            times = random.multinomial(len(speakers), np.full(len(speakers), 1 / len(speakers)))
-            weights = times[claimed] * np.where(self.genuine, 1, times[speaking]).astype(float)
+            times = random.multinomial(len(names), np.full(len(names), 1 / len(names)))
+            weights = times[claimed] * np.where(other, times[speaking], 1).astype(float)
             if weights[self.genuine].any() and weights[~self.genuine].any():
                 draws.append(list(vars(self.rates(weights)).values()))
-        low, high = np.percentile(draws, [2.5, 97.5], axis=0).tolist()
-        return Rates(*low), Rates(*high)
+        return np.array(draws)
+
+    def intervals(self) -> tuple[Rates, Rates]:
+        return _interval(self.resampled)
 
     def _shares(self, weights: Floats | float) -> tuple[Floats, Floats]:
         customers, impostors = weights * self.genuine, weights * ~self.genuine
         return 100 * customers / customers.sum(), 100 * impostors / impostors.sum()
+
+
+def _interval(draws: Floats) -> tuple[Rates, Rates]:
+    """The ends of the 95% interval."""
+    low, high = np.percentile(draws, [2.5, 97.5], axis=0).tolist()
+    return Rates(*low), Rates(*high)
+
+
+def paired_interval(first: Scores, second: Scores) -> tuple[Rates, Rates]:
+    """Of the first's rates less the second's, on the same trials."""
+    return _interval(first.resampled - second.resampled)
 
 
 def by_customer(trials: Sequence[Trial]) -> dict[str, Rates]:
@@ -127,7 +154,7 @@ def visit_errors(trials: Sequence[Trial], genuine: bool) -> float | None:
     tries = defaultdict(list)
     for trial in trials:
         if trial.genuine == genuine:
-            tries[trial.take.phrase, trial.customer, trial.take.speaker].append(trial)
+            tries[trial.name, trial.take.speaker].append(trial)
     wrong = [
         _admits(own[first : first + TRIES]) != genuine
         for own in tries.values()

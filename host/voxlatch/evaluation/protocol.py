@@ -25,6 +25,8 @@ class Claim:
     enrolment: list[Take]
     tests: list[Take]
     others: Speakers  # whose takes may shape the reference: never a speaker among the tests
+    model: str  # the enrolment's name in a trial list
+    targets: frozenset[Take] | None = None  # the tests that should pass, if a list says which
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,8 @@ class Protocol:
                     short[label(phrase, speaker)] = count(len(takes), "take")
                     continue
                 others = {name: theirs for name, theirs in speakers.items() if name != speaker}
-                claims += (self._held_out if holds_out else self._rotated)(takes, others)
+                rule = self._held_out if holds_out else self._rotated
+                claims += rule(label(phrase, speaker), takes, others)
         if not claims:
             raise VoxlatchError(f"No speaker has {needed} takes of a phrase: record more.")
         if all(test.speaker == c.enrolment[0].speaker for c in claims for test in c.tests):
@@ -65,17 +68,21 @@ class Protocol:
                 f"There is nobody to act as an impostor: add a second speaker with {needed} takes "
                 "of the same phrase."
             )
-        if self.others and all(len(claim.others) < 2 for claim in claims):
+        return self._trained(Plan(claims, self._rule(holds_out), short))
+
+    def _trained(self, plan: Plan) -> Plan:
+        """The same trials, with only those other speakers that may shape each reference."""
+        if not self.others:
+            claims = [replace(claim, others={}) for claim in plan.claims]
+            how = "Thresholds are those of a site with one customer."
+        elif all(len(claim.others) < 2 for claim in plan.claims):
             raise VoxlatchError(
                 "A speaker who trains a threshold cannot also be its impostor: add a third speaker."
             )
-        if self.others:
-            claims = [
-                part for turn, claim in enumerate(claims) for part in self._split(claim, turn)
-            ]
         else:
-            claims = [replace(claim, others={}) for claim in claims]
-        return Plan(claims, self._rule(holds_out), short)
+            claims = [part for turn, c in enumerate(plan.claims) for part in self._split(c, turn)]
+            how = "Thresholds are trained on other speakers than a trial's impostor."
+        return Plan(claims, f"{plan.rule} {how}", plan.short)
 
     def _ordered(self, takes: list[Take]) -> list[Take]:
         """The takes with those that enrol in front."""
@@ -84,16 +91,16 @@ class Protocol:
         picked = [take for number, take in enumerate(takes) if number % 5 < 2][: self.takes]
         return picked + [take for take in takes if take not in picked]
 
-    def _held_out(self, takes: list[Take], others: Speakers) -> Iterator[Claim]:
+    def _held_out(self, name: str, takes: list[Take], others: Speakers) -> Iterator[Claim]:
         first = self.takes
         impostors = [t for theirs in others.values() for t in theirs[first:][:IMPOSTOR_TAKES]]
-        yield Claim(takes[:first], takes[first:] + impostors, others)
+        yield Claim(takes[:first], takes[first:] + impostors, others, name)
 
-    def _rotated(self, takes: list[Take], others: Speakers) -> Iterator[Claim]:
+    def _rotated(self, name: str, takes: list[Take], others: Speakers) -> Iterator[Claim]:
         impostors = [theirs[0] for theirs in others.values()]
-        for test in takes[:ROTATED_TAKES]:
+        for turn, test in enumerate(takes[:ROTATED_TAKES], 1):
             rest = [take for take in takes if take != test]
-            yield Claim(rest[: self.takes], [test, *impostors], others)
+            yield Claim(rest[: self.takes], [test, *impostors], others, f"{name}#{turn}")
 
     def _split(self, claim: Claim, turn: int) -> Iterator[Claim]:
         """The same trials, dealt to several enrolments that each train on the others' impostors."""
@@ -106,26 +113,22 @@ class Protocol:
             trainers = [name for name in names if name not in tested][:MOST_OTHERS]
             if tests:
                 others = {name: claim.others[name][: self.takes] for name in trainers}
-                yield Claim(claim.enrolment, tests, others)
+                yield replace(claim, tests=tests, others=others)
 
     def _rule(self, holds_out: bool) -> str:
         which = "two of every five takes, up to" if self.spread else "their first"
         if holds_out:
-            rule = (
+            return (
                 f"Each speaker with more than {self.takes} takes enrols with {which} {self.takes} "
                 f"and is tested on the rest. Impostors are the next {IMPOSTOR_TAKES} takes of "
                 "every other speaker."
             )
-        else:
-            rule = (
-                f"Most speakers have {self.takes} takes or fewer, so each with more than "
-                f"{FEWEST_TAKES} is tested on each of their first {ROTATED_TAKES} in turn, "
-                f"enrolled with up to {self.takes} of the rest. Impostors are the first take of "
-                "every other speaker."
-            )
-        if self.others:
-            return rule + " Thresholds are trained on other speakers than a trial's impostor."
-        return rule + " Thresholds are those of a site with one customer."
+        return (
+            f"Most speakers have {self.takes} takes or fewer, so each with more than "
+            f"{FEWEST_TAKES} is tested on each of their first {ROTATED_TAKES} in turn, "
+            f"enrolled with up to {self.takes} of the rest. Impostors are the first take of "
+            "every other speaker."
+        )
 
 
 def in_turns(speakers: Iterable[Sequence[Any]], most: int) -> list[Any]:

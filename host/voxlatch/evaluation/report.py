@@ -14,20 +14,20 @@ from .bench import Bench
 from .corpus import Corpus, label
 from .metrics import Scores
 from .protocol import Protocol
-from .result import RATE_NAMES, Result, Table
+from .result import Result, Table
 from .systems import Pipeline, PitchGain, System
 
-WEAKEST = 10
 SAMPLE_SPEAKERS = 6
 SAMPLE_TESTS = 5  # takes of each speaker, beyond those that enrol
 SAMPLE_TRAINING = 4  # two of every five, in ten takes
 DET_TICKS = (0.1, 0.3, 1, 2, 5, 10, 20, 40, 60)
 
 
-def write_report(path: Path, name: str, result: Result, more: Sequence[str]) -> None:
-    """`more` holds further parts of the page, from experiments()."""
+def write_report(
+    path: Path, name: str, result: Result, tables: Sequence[Table], more: Sequence[str]
+) -> None:
+    """`tables` are the run's own, and `more` is what experiments() gives."""
     setting = [[key.title(), value] for key, value in result.setting.items()]
-    weakest = [[who, *vars(rates).values()] for who, rates in result.customers.items()][:WEAKEST]
     figure = page.new_figure(4.4)
     det, distributions = figure.subplots(1, 2)
     _draw_det(det, result)
@@ -41,7 +41,7 @@ def write_report(path: Path, name: str, result: Result, more: Sequence[str]) -> 
             "Rates beyond the axes are drawn at their edge. A trial without a score is a rejection "
             "all along the curves, and is not in the histograms.",
         ),
-        page.table(Table("The weakest customers, %", ["Customer", *RATE_NAMES.values()], weakest)),
+        *map(page.table, tables),
         *(
             page.table(Table(f"{title}: {len(why)}", ["Name", "Why"], list(why.items())))
             for title, why in result.omissions().items()
@@ -100,7 +100,7 @@ def _draw_det(axes: Axes, result: Result) -> None:
     legend = "each phrase"
     for phrase in phrases if len(phrases) > 1 else ():
         scores = Scores([trial for trial in result.trials if trial.take.phrase == phrase])
-        if not scores.genuine.all():
+        if 0 < scores.genuine.mean() < 1:
             axes.plot(*map(_deviate, scores.det()), color=page.GREY, linewidth=0.7, label=legend)
             legend = ""
     axes.plot(*map(_deviate, result.scores.det()), color=page.BLUE, linewidth=2, label="pooled")

@@ -5,14 +5,16 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import call
 from pathlib import Path
 from statistics import mean, median
 from typing import Any
 
-from ..text import cell
+from ..text import cell, printable
 from .metrics import TRIES, Rates, Scores, Trial, by_customer, visit_errors
 
 RATE_NAMES = {"eer": "EER", "false_accept": "False accepts", "false_reject": "False rejects"}
+WORST = 10  # customers
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,14 @@ class Table:
         columns = zip(self.header, *self.rows, strict=True)
         return [any(isinstance(value, int | float) for value in column) for column in columns]
 
+    def text(self) -> str:
+        """In columns, under its title."""
+        cells, numeric = self.cells(), self.numeric_columns()
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        pads = [str.rjust if number else str.ljust for number in numeric]
+        lines = ("  ".join(map(call, pads, row, widths)).rstrip() for row in cells)
+        return "\n".join(filter(None, [self.title, *map(printable, lines), self.note]))
+
 
 @dataclass(frozen=True)
 class Result:
@@ -39,6 +49,7 @@ class Result:
     short: dict[str, str]  # speakers with too few takes to be customers
     skipped: dict[str, str]  # files left out
     calibrated: bool = False  # whether scores are log-likelihood ratios
+    strictness: str = ""  # if the system has one
 
     @cached_property
     def scores(self) -> Scores:
@@ -54,23 +65,28 @@ class Result:
         return by_customer(self.trials)
 
     @cached_property
-    def summary(self) -> dict[str, Any]:
-        low, high = self.scores.intervals()
-        figures: dict[str, Any] = {}
-        for key in RATE_NAMES:
-            each = [getattr(rates, key) for rates in self.customers.values()]
-            figures |= {
-                key: round(getattr(self.rates, key), 3),
-                f"{key}_interval": [round(getattr(end, key), 3) for end in (low, high)],
-                f"customer_mean_{key}": round(mean(each), 3),
-                f"customer_median_{key}": round(median(each), 3),
-                f"customer_worst_{key}": round(max(each), 3),
-            }
-        genuine = sum(trial.genuine for trial in self.trials)
-        return figures | {
+    def pooled(self) -> dict[str, Any]:
+        """The part of the summary that is quick to make."""
+        return _rounded(self.rates) | {
             "visit_false_accept": visit_errors(self.trials, genuine=False),
             "visit_false_reject": visit_errors(self.trials, genuine=True),
             "cllr": round(self.scores.cllr(), 4) if self.calibrated else None,
+            "min_dcf": round(self.scores.min_dcf(), 4),
+        }
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        low, high = self.scores.intervals()
+        figures = dict(self.pooled)
+        for key in RATE_NAMES:
+            each = [getattr(rates, key) for rates in self.customers.values()]
+            figures[f"{key}_interval"] = [round(getattr(end, key), 3) for end in (low, high)]
+            for which, pick in ("mean", mean), ("median", median), ("worst", max):
+                figures[f"customer_{which}_{key}"] = round(pick(each), 3) if each else None
+        worst = list(self.customers.items())[:WORST]
+        genuine = sum(trial.genuine for trial in self.trials)
+        return figures | {
+            "worst_customers": [{"customer": name, **_rounded(rates)} for name, rates in worst],
             "customers": len(self.customers),
             "genuine_trials": genuine,
             "impostor_trials": len(self.trials) - genuine,
@@ -111,9 +127,14 @@ class Result:
             "False accepts and false rejects are at the threshold fixed beforehand. Intervals come "
             "from resampling speakers, and say little when speakers or errors are few."
         )
+        note += f" minDCF is {figures['min_dcf']:.3f}."
         if self.calibrated:
             note += f" Cllr is {figures['cllr']:.3f} bits."
         return Table("Error rates, %", ["", *RATE_NAMES.values()], rows, note)
+
+    def worst_table(self) -> Table:
+        rows = [list(each.values()) for each in self.summary["worst_customers"]]
+        return Table("The weakest customers, %", ["Customer", *RATE_NAMES.values()], rows)
 
     def omissions(self) -> dict[str, dict[str, str]]:
         return {
@@ -133,6 +154,10 @@ class Result:
                 writer.writerow(
                     [*texts, int(t.genuine), t.score, t.threshold, int(t.accepted), t.reason]
                 )
+
+
+def _rounded(rates: Rates) -> dict[str, float]:
+    return {key: round(rate, 3) for key, rate in vars(rates).items()}
 
 
 def _shown(value: str | float | None) -> str:

@@ -7,10 +7,15 @@ from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
+from voxlatch_unit.speech import STRICTNESS
+from voxlatch_unit.speech.verdict import Tally
+
 from ..audio import Samples
 from ..speech import method_of, model_file
 from ..speech.method import Method
+from ..speech.models import load
 from . import pitch_gain
+from .metrics import Trial
 
 
 class Verdict(NamedTuple):
@@ -67,6 +72,19 @@ class Pipeline:
 
     def score(self, reference: Any, takes: Sequence[Any]) -> Sequence[Verdict]:
         return [Verdict(**vars(d)) for d in self.method.score(reference, takes, self.strictness)]
+
+    def restated(self, trial: Trial, strictness: str) -> Verdict | None:
+        """The verdict on a trial that was made at that strictness, if it needs no new score.
+
+        A pass stops the listening, so only a refusal's score is the best of its take.
+        """
+        design = load(self.model)
+        if trial.accepted or trial.score is None or trial.threshold in (None, design.lowest_pass):
+            return None
+        own = int(trial.threshold or 0) - design.margins[STRICTNESS.index(strictness)]
+        tally = Tally(design, own, STRICTNESS.index(self.strictness))
+        tally.note(int(trial.score))
+        return None if tally.accepted else Verdict(**vars(tally.verdict("")))
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from itertools import chain
 import pytest
 
 from voxlatch.errors import VoxlatchError
-from voxlatch.evaluation import Bench, Condition, Protocol, Verdict
+from voxlatch.evaluation import Bench, Condition, Protocol, Verdict, cases, kaldi
 
 from .helpers import paper_corpus
 
@@ -66,6 +66,70 @@ def test_a_customer_who_cannot_enrol_is_named_and_always_rejected():
     assert vars(result.rates) == pytest.approx({"eer": 25, "false_accept": 0, "false_reject": 25})
     assert result.summary["customer_worst_eer"] == 100
     assert result.summary["visit_false_reject"] == 25
+
+
+@pytest.mark.parametrize("others", [False, True])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_trial_list_names_takes_in_several_ways_and_its_labels_rule(tmp_path, encoding, others):
+    corpus = paper_corpus(a=4, b=4, c=4, **{"张 三": 4})
+    lines = ["b\ta-1  nontarget", "", "a a/1 Target", "b b\\2", "a 张%20三/1", "b b/1 nontarget"]
+    (tmp_path / "list").write_text("\r\n".join(lines), encoding)
+    listed = kaldi.read_trials(tmp_path / "list", None, corpus, Protocol(others=others))
+    result = Bench(1).run(corpus, Spy(), listed)
+    assert {t.customer: [take.name for take, _ in t.reason[2]] for t in result.trials} == {
+        "a": ["a/2", "a/3", "a/4"],
+        "b": ["b/3", "b/4"],
+    }
+    assert result.summary["false_accept"] == pytest.approx(100 / 3, abs=0.001)
+    kaldi.write(tmp_path / "out", result, listed)
+    assert (tmp_path / "out/scores").read_text("utf-8").splitlines() == [
+        *("b a-1 -0.5", "a a/1 0.5", "b b\\2 0.5", "a 张%20三/1 -0.5", "b b/1 0.5")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("line", "spk2utt", "words"),
+    [
+        ("a", "", "Line 3 of .* is not MODEL"),
+        ("a a/9 target", "", "no usable take"),
+        ("a 2 target", "", "more than one take"),
+        ("z a/2 target", "", "no usable speaker"),
+        ("a b/2 1", "", "write target or nontarget"),
+        ("a a-1 target", "", "repeats"),
+        ("a a/2 target", "", "fewer than 2"),
+        ("a a/2 target", "a a/2\na a/3", "enrols with"),
+        ("b a/2 target", "a a/2 a/3", "add it to"),
+    ],
+)
+def test_a_faulty_trial_list_is_refused_with_its_line(tmp_path, line, spk2utt, words):
+    (tmp_path / "list").write_text(f"a a/1 target\na b/1 nontarget\n{line}")
+    (tmp_path / "spk2utt").write_text(spk2utt)
+    files = tmp_path / "list", tmp_path / "spk2utt" if spk2utt else None
+    with pytest.raises(VoxlatchError, match=words):
+        kaldi.read_trials(*files, paper_corpus(a=3, b=3), Protocol())
+
+
+def test_a_run_is_compared_with_the_scores_of_another(tmp_path):
+    corpus = paper_corpus(a=8, b=8, c=8, d=8)
+    worse, better = (Bench(1).run(corpus, Spy(refuses=name)) for name in ("b", ""))
+    kaldi.write(tmp_path, worse, Protocol())
+    found = cases.difference(
+        kaldi.paired(better, Protocol(), kaldi.read_scores(tmp_path / "scores"))
+    )
+    assert (found["trials"], found["eer_difference"], found["false_reject_difference"]) == (
+        48,
+        -25,
+        -25,
+    )
+    assert found["eer_interval"][0] < -25 and found["false_accept_interval"] == [0, 0]
+    for text, words in (
+        ("a b 1,5", "with a point"),
+        ("a b 1\na b 2", "second"),
+        ("a b 1", "other trials"),
+    ):
+        (tmp_path / "scores").write_text(text)
+        with pytest.raises(VoxlatchError, match=words):
+            kaldi.paired(better, Protocol(), kaldi.read_scores(tmp_path / "scores"))
 
 
 def test_names_in_the_csv_are_never_formulas(tmp_path):

@@ -6,7 +6,7 @@ from scipy.optimize import brentq
 from sklearn.metrics import det_curve, roc_curve
 
 from voxlatch.evaluation.corpus import Take
-from voxlatch.evaluation.metrics import Scores, Trial, by_customer, visit_errors
+from voxlatch.evaluation.metrics import Scores, Trial, by_customer, paired_interval, visit_errors
 
 
 def trial(customer, speaker, score, threshold=0.0):
@@ -30,6 +30,8 @@ def test_det_and_eer_agree_with_scikit_learn(decimals):
     assert ours == pytest.approx(100 * np.transpose([false_accept, 1 - true_accept]), abs=1e-9)
     eer = brentq(lambda x: 1 - x - np.interp(x, false_accept, true_accept), 0, 1)
     assert scores.rates().eer == pytest.approx(100 * eer)
+    costs = 0.01 * (1 - true_accept) + 0.99 * false_accept
+    assert scores.min_dcf() == pytest.approx(costs.min() / 0.01)
     assert scores.rates().false_accept == pytest.approx(100 * np.mean(values[~genuine] >= 0))
     assert scores.rates().false_reject == pytest.approx(100 * np.mean(values[genuine] < 0))
 
@@ -59,6 +61,22 @@ def test_intervals_follow_speakers_and_not_trials():
         return [end.false_reject for end in Scores(trials).intervals()]
 
     assert interval(1) == pytest.approx([0, 30]) == interval(20)
+
+
+def test_a_paired_interval_finds_a_small_gain_that_each_runs_own_interval_hides():
+    random, names = np.random.default_rng(0), "abcdefghijklmnopqrst"
+    pairs = [(c, s) for c in names for s in [*c * 40, *names]]
+    skill = dict(zip(names, random.normal(1, 1.5, len(names)), strict=True))
+    values = [random.normal(skill[c] if c == s else -3) for c, s in pairs]
+
+    def run(gain):
+        return Scores([trial(*pair, v + gain) for pair, v in zip(pairs, values, strict=True)])
+
+    before, after = run(0), run(0.2)
+    assert after.intervals()[1].false_reject > before.rates().false_reject
+    low, high = paired_interval(after, before)
+    assert low.false_reject < after.rates().false_reject - before.rates().false_reject
+    assert high.false_reject < 0 == low.eer == high.eer
 
 
 def test_a_visit_succeeds_if_any_of_three_tries_does():
