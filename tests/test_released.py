@@ -213,6 +213,8 @@ def test_on_the_chip_a_releases_unit_survives_a_broken_update_and_takes_a_good_o
 
             outcome = host("install", *port)
             assert outcome.status == 0 and firmware_of(rig) == VERSION, outcome.err
+            with rig.connect() as unit:
+                assert unit.private  # so it has a fresh key, which came sealed
             assert rig.visit(speaker.code, rig.genuine).on_for("relay") in (1000, 1001)
             rig.log()
             assert [e.name for e in site.log.events(kinds=["accepted"])] == ["courier", "speaker"]

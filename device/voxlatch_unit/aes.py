@@ -13,7 +13,7 @@ if MICROPYTHON:
     def encrypt(key: bytes, data: bytes, iv: bytes = _NO_IV) -> bytes:
         return aes(key, _CBC, iv).encrypt(data)
 
-    def decrypt(key: bytes, data: bytes, iv: bytes) -> bytes:
+    def decrypt(key: bytes, data: "bytes | memoryview", iv: bytes) -> bytes:
         return aes(key, _CBC, iv).decrypt(data)
 
 else:
@@ -23,6 +23,6 @@ else:
         cipher = ciphers.Cipher(ciphers.algorithms.AES(key), ciphers.modes.CBC(iv))
         return cipher.encryptor().update(data)
 
-    def decrypt(key: bytes, data: bytes, iv: bytes) -> bytes:
+    def decrypt(key: bytes, data: "bytes | memoryview", iv: bytes) -> bytes:
         cipher = ciphers.Cipher(ciphers.algorithms.AES(key), ciphers.modes.CBC(iv))
         return cipher.decryptor().update(data)

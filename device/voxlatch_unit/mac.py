@@ -10,7 +10,7 @@ class Mac:
         self._inner_pad = bytes(byte ^ 0x36 for byte in block)
         self._outer_pad = bytes(byte ^ 0x5C for byte in block)
 
-    def of(self, *parts: bytes) -> bytes:
+    def of(self, *parts: "bytes | memoryview") -> bytes:
         inner = sha256(self._inner_pad)
         for part in parts:
             inner.update(part)

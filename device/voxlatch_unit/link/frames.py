@@ -2,6 +2,8 @@
 
 A frame is a line: `~`, base64, newline. So it holds no Ctrl-C, claims no length, and the next
 one is found after any garbage.
+
+A unit's free heap lies in small pieces, so few copies of a frame may be alive at once.
 """
 
 import json
@@ -10,7 +12,11 @@ import struct
 from binascii import a2b_base64, b2a_base64, crc32
 
 from .. import aes
+from ..compat import TYPE_CHECKING
 from ..mac import Mac, same
+
+if TYPE_CHECKING:
+    from typing import Iterator  # noqa: UP035
 
 # Every release's frames begin with this, or no host could update another release's unit. A change
 # to the link adds kinds of frame or requests, and raises PROTOCOL, which `describe` reports.
@@ -23,6 +29,8 @@ NONCE_SIZE = 16
 _HEADER = "<BBI"  # framing, kind, counter
 _HEADER_SIZE = 6
 _TAG_SIZE = 16
+_SENT_PIECE = 180  # whole groups of base64, as the header is, that fit the USB's queue
+_KEPT_PIECE = 128  # at least, or a line that comes a byte at a time would fill the heap
 
 # Before there is a session, so not authenticated:
 HELLO = 1  # the host's nonce
@@ -49,42 +57,68 @@ class Frame:
     def header(self) -> bytes:
         return struct.pack(_HEADER, self.framing, self.kind, self.counter)
 
+    def pieces(self) -> "Iterator[bytes]":
+        """Its line, a little at a time."""
+        header, payload = self.header(), self.payload
+        opening = b"~" + b2a_base64(header, newline=False)
+        last = len(payload) - len(payload) % _SENT_PIECE
+        for start in range(0, last, _SENT_PIECE):
+            yield opening + b2a_base64(payload[start : start + _SENT_PIECE], newline=False)
+            opening = b""
+        check = struct.pack("<I", crc32(payload, crc32(header)))
+        yield opening + b2a_base64(payload[last:] + check)
+
     def line(self) -> bytes:
-        body = self.header() + self.payload
-        return b"~" + b2a_base64(body + struct.pack("<I", crc32(body)))
+        return b"".join(self.pieces())
 
 
-def _parse(text: bytes) -> Frame | None:
+def _decoded(pieces: list[bytes]) -> bytes:
+    text = b"".join(pieces)
+    pieces.clear()
     try:
-        raw = a2b_base64(text)
+        return a2b_base64(text)
     except ValueError:
-        return None
-    body = raw[:-4]
+        return b""
+
+
+def _parse(raw: bytes) -> Frame | None:
+    body = memoryview(raw)[:-4]
     if len(body) < _HEADER_SIZE or raw[-4:] != struct.pack("<I", crc32(body)):
         return None
-    framing, kind, counter = struct.unpack_from(_HEADER, body)
-    return Frame(kind, counter, body[_HEADER_SIZE:], framing)
+    framing, kind, counter = struct.unpack_from(_HEADER, raw)
+    return Frame(kind, counter, raw[_HEADER_SIZE:-4], framing)
 
 
 class Reader:
     """Finds the sound frames in a stream of anything, in bounded memory."""
 
     def __init__(self) -> None:
-        self._unfinished = b""
+        self._pieces: list[bytes] = []  # of the line so far
+        self._room = 0  # for more of it; none outside a line
 
     def feed(self, data: bytes) -> list[Frame]:
-        stream = self._unfinished + data
         frames = []
-        start = stream.find(b"~")
-        while start >= 0 and (end := stream.find(b"\n", start)) >= 0:
-            start = stream.rfind(b"~", start, end)
-            if end - start <= LINE_LIMIT and (frame := _parse(stream[start + 1 : end])):
+        start = 0
+        while (end := data.find(b"\n", start)) >= 0:
+            self._keep(data, start, end)
+            if frame := _parse(_decoded(self._pieces)):
                 frames.append(frame)
-            start = stream.find(b"~", end)
-        if start >= 0:
-            start = stream.rfind(b"~")
-        self._unfinished = stream[start:] if 0 <= start >= len(stream) - LINE_LIMIT else b""
+            self._room, start = 0, end + 1
+        self._keep(data, start, len(data))
         return frames
+
+    def _keep(self, data: bytes, start: int, end: int) -> None:
+        pieces, mark = self._pieces, data.rfind(b"~", start, end)
+        if mark >= 0:
+            pieces.clear()
+            self._room, start = LINE_LIMIT, mark + 1
+        self._room = max(self._room - (end - start), 0)
+        if not self._room:
+            pieces.clear()
+        elif pieces and len(pieces[-1]) < _KEPT_PIECE:
+            pieces[-1] += data[start:end]
+        else:
+            pieces.append(data[start:end])
 
 
 class Cipher:
@@ -93,21 +127,21 @@ class Cipher:
     def __init__(self, key: bytes) -> None:
         self._mac, self._key = Mac(key[:16]), key[16:]
 
-    def _tag(self, header: bytes, body: bytes) -> bytes:
-        return self._mac.of(header, body, struct.pack(">II", 0, 8 * len(header)))[:_TAG_SIZE]
+    def _tag(self, header: bytes, iv: bytes, hidden: "bytes | memoryview") -> bytes:
+        return self._mac.of(header, iv, hidden, struct.pack(">II", 0, 8 * len(header)))[:_TAG_SIZE]
 
-    def seal(self, header: bytes, text: bytes, iv: bytes = b"") -> bytes:
+    def seal(self, header: bytes, *parts: bytes, iv: bytes = b"") -> bytes:
         """The IV, ciphertext and tag. Parts and replies share a counter, so the IV is random."""
         iv = iv or os.urandom(aes.BLOCK)
-        spare = aes.BLOCK - len(text) % aes.BLOCK
-        body = iv + aes.encrypt(self._key, text + bytes([spare]) * spare, iv)
-        return body + self._tag(header, body)
+        spare = aes.BLOCK - sum(map(len, parts)) % aes.BLOCK
+        hidden = aes.encrypt(self._key, b"".join(parts + (bytes([spare]) * spare,)), iv)
+        return b"".join((iv, hidden, self._tag(header, iv, hidden)))
 
     def open(self, header: bytes, payload: bytes) -> bytes | None:
-        body = payload[:-_TAG_SIZE]
-        if not same(payload[-_TAG_SIZE:], self._tag(header, body)):
+        iv, hidden = payload[: aes.BLOCK], memoryview(payload)[aes.BLOCK : -_TAG_SIZE]
+        if not same(payload[-_TAG_SIZE:], self._tag(header, iv, hidden)):
             return None
-        text = aes.decrypt(self._key, body[aes.BLOCK :], body[: aes.BLOCK])
+        text = aes.decrypt(self._key, hidden, iv)
         return text[: -text[-1]]
 
 
@@ -117,7 +151,8 @@ class Signer:
     def __init__(self, key: bytes) -> None:
         self._mac = Mac(key)
 
-    def seal(self, header: bytes, text: bytes) -> bytes:
+    def seal(self, header: bytes, *parts: bytes) -> bytes:
+        text = b"".join(parts)
         return text + self._mac.of(header, text)[:_TAG_SIZE]
 
     def open(self, header: bytes, payload: bytes) -> bytes | None:
@@ -143,9 +178,9 @@ class Session:
 
     def seal(self, kind: int, counter: int, message: dict) -> Frame:
         fields = {name: value for name, value in message.items() if name != "data"}
-        text = json.dumps(fields).encode() + b"\n" + message.get("data", b"")
+        text = json.dumps(fields).encode() + b"\n"
         frame = Frame(self.kind(kind), counter, b"")
-        frame.payload = self._guard.seal(frame.header(), text)
+        frame.payload = self._guard.seal(frame.header(), text, message.get("data", b""))
         return frame
 
     def open(self, frame: Frame) -> dict | None:

@@ -68,10 +68,17 @@ def _open_gcm(key: bytes, nonce: bytes, associated: bytes, sealed: bytes) -> byt
     return opened[aes.BLOCK :] if same(opened[: aes.BLOCK], tag) else None
 
 
+def _random_key() -> bytes:
+    """The Pico SDK stirs one bit from the ring oscillator into every eight random bytes."""
+    hashed = sha256()
+    for _ in range(32):
+        hashed.update(os.urandom(64))
+    return hashed.digest()
+
+
 class Recipient:
     def __init__(self, private: bytes = b"") -> None:
-        # The Pico SDK stirs one bit from the ring oscillator into every eight random bytes.
-        self._private = private or sha256(os.urandom(2048)).digest()
+        self._private = private or _random_key()
         self.public = x25519(self._private, _BASE_POINT)
 
     def open(self, message: bytes, info: bytes = INFO, associated: bytes = b"") -> bytes | None:

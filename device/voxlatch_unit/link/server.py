@@ -1,5 +1,6 @@
 """The unit's end of the link: pairs, opens sessions, and serves each request once."""
 
+import gc
 import os
 from errno import ENOENT
 
@@ -21,6 +22,12 @@ _FOR_UPDATES = "describe digests read write commit remove restart repl confirm".
 _TALKING_MS = 2000
 _ENOSPC = 28
 _SEALING_SIZE = 48  # the host's public key, and a tag
+
+
+def _send(usb: Usb, frame: Frame) -> None:
+    for piece in frame.pieces():
+        if not usb.write(piece):
+            break
 
 
 class _BadRequest(Exception):
@@ -66,7 +73,7 @@ class Call:
     def send_part(self, data: bytes) -> None:
         """Parts are not sent again. They are numbered, so the host sees a loss."""
         part = {"part": self.parts, "data": data}
-        self._usb.write(self.session.seal(frames.PART, self.counter, part).line())
+        _send(self._usb, self.session.seal(frames.PART, self.counter, part))
         self.parts += 1
 
 
@@ -105,7 +112,7 @@ class Server:
         self._sessions: dict[int, frames.Session] = {}  # by their kind of request
         self._handover = Handover()
         self._counter = 0
-        self._last_reply = b""
+        self._last_reply: Frame | None = None
         self.talking = Timer()
         self.kept_waiting = Timer()  # the host has been told to ask again
 
@@ -122,7 +129,7 @@ class Server:
 
     def _take(self, frame: Frame, idle: bool) -> None:
         if frame.framing != frames.FRAMING:
-            self._usb.write(Frame(frames.NO_SESSION, 0, b"").line())  # it shows our framing
+            _send(self._usb, Frame(frames.NO_SESSION, 0, b""))  # it shows our framing
         elif frame.kind == frames.HELLO and len(frame.payload) == frames.NONCE_SIZE:
             self._welcome(frame.payload)
         elif frame.kind in (frames.REQUEST, frames.REQUEST + frames.ENCRYPTED):
@@ -136,31 +143,35 @@ class Server:
         if self._counter or not self._nonces.startswith(host_nonce):
             self._nonces = host_nonce + os.urandom(frames.NONCE_SIZE)
         self._sessions = {}
-        self._counter, self._last_reply = 0, b""
+        self._counter, self._last_reply = 0, None
         payload = self._nonces + bytes([paired.state]) + paired.label
-        self._usb.write(Frame(frames.WELCOME, 0, payload).line())
+        _send(self._usb, Frame(frames.WELCOME, 0, payload))
 
     def _pair(self, frame: Frame) -> None:
         if frame.kind == frames.ASK_KEY:
-            self._usb.write(Frame(frames.PUBLIC_KEY, 0, self._handover.public_key()).line())
+            _send(self._usb, Frame(frames.PUBLIC_KEY, 0, self._handover.public_key()))
         elif frame.kind == frames.SEALED_PAIR and (taken := self._handover.take(frame.payload)):
             self._take_pairing(taken)
 
-    def _session_for(self, kind: int) -> frames.Session | None:
+    def _session_for(self, kind: int, idle: bool) -> frames.Session | None:
         key = self._pairing.key
         if key and self._nonces and kind not in self._sessions:
+            if idle:  # or the session's small parts land among garbage, and split the free heap
+                gc.collect()
             self._sessions[kind] = frames.Session(key, self._nonces, kind != frames.REQUEST)
         return self._sessions.get(kind)
 
     def _answer(self, frame: Frame, idle: bool) -> None:
-        session = self._session_for(frame.kind)
+        session = self._session_for(frame.kind, idle)
         message = session.open(frame) if session else None
+        frame.payload = b""  # the reply needs the room
         if session is None or message is None:
-            self._usb.write(Frame(frames.NO_SESSION, frame.counter, b"").line())
+            _send(self._usb, Frame(frames.NO_SESSION, frame.counter, b""))
         elif frame.counter == self._counter:
-            self._usb.write(self._last_reply)  # empty while the request is still being served
+            if self._last_reply:  # or the request is still being served
+                _send(self._usb, self._last_reply)
         elif frame.counter > self._counter:
-            self._counter, self._last_reply = frame.counter, b""
+            self._counter, self._last_reply = frame.counter, None
             call = Call(self._usb, session, frame.counter, message, idle)
             reply = {"error": "crash"}  # sent while the exception goes on to the loader
             try:
@@ -178,10 +189,10 @@ class Server:
                 self._reply(call, reply)
 
     def _reply(self, call: Call, reply: dict) -> None:
-        line = call.session.seal(frames.REPLY, call.counter, reply).line()
+        frame = call.session.seal(frames.REPLY, call.counter, reply)
         if call.session in self._sessions.values() and call.counter == self._counter:
-            self._last_reply = line
-        self._usb.write(line)
+            self._last_reply = frame
+        _send(self._usb, frame)
         self.talking.start(_TALKING_MS)
         if reply.get("error") == "busy":
             self.kept_waiting.start(_TALKING_MS)

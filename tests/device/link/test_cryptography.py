@@ -23,7 +23,7 @@ def test_the_cipher_gives_rfc_7518s_vector_b1():
     )
     header = b"The second principle of Auguste Kerckhoffs"
     cipher = frames.Cipher(bytes(range(32)))
-    sealed = cipher.seal(header, text, unhex("1af38c2dc2b96ffdd86694092341bc04"))
+    sealed = cipher.seal(header, text, iv=unhex("1af38c2dc2b96ffdd86694092341bc04"))
     assert sealed[16:32] == unhex("c80edfa32ddf39d5ef00c0b468834279")
     assert sealed[-32:] == unhex("4b8851ffb598f7f80074b9473c82e2db652c3fa36b0a7c5b3219fab3a30bc1c4")
     assert cipher.open(header, sealed) == text

@@ -1,5 +1,6 @@
 import hmac
 import random
+from binascii import b2a_base64, crc32
 
 import pytest
 
@@ -23,6 +24,14 @@ def test_the_wire_format_is_fixed():
     assert Frame(frames.HELLO, 0, bytes(16)).line() == b"~AQEAAAAAAAAAAAAAAAAAAAAAAAAAAL5W2yA=\n"
 
 
+def test_a_lines_pieces_fit_the_usbs_queue_and_make_one_run_of_base64():
+    for size in range(400):
+        frame = Frame(frames.REPLY, size, random.Random(size).randbytes(size))
+        body = frame.header() + frame.payload
+        assert max(map(len, frame.pieces())) <= 256
+        assert frame.line() == b"~" + b2a_base64(body + crc32(body).to_bytes(4, "little"))
+
+
 def test_the_largest_frame_fits_a_line_and_holds_no_control_character():
     message = MESSAGE | {"data": b"\x03" * frames.DATA_LIMIT}
     line = Session(KEY, b"n").seal(frames.REQUEST, 2**32 - 1, message).line()
@@ -43,12 +52,19 @@ def test_frames_are_found_among_garbage_however_the_stream_is_cut():
     assert [frame.payload for frame in found] == sent
 
 
-def test_an_endless_line_takes_bounded_memory():
+@pytest.mark.parametrize("size", [1, 256])
+def test_an_endless_line_takes_bounded_memory(size):
     reader = Reader()
     reader.feed(b"~")
-    for _ in range(1000):
-        assert reader.feed(b"A" * 256) == []
-        assert len(reader._unfinished) <= frames.LINE_LIMIT
+    for _ in range(3000):
+        assert reader.feed(b"A" * size) == []
+        assert sum(map(len, reader._pieces)) <= frames.LINE_LIMIT and len(reader._pieces) <= 16
+
+
+@pytest.mark.parametrize(("spare", "found"), [(0, 1), (1, 0)])
+def test_a_line_may_be_as_long_as_the_limit_and_no_longer(spare, found):
+    line = Frame(frames.HELLO, 0, b"").line()[:-1].ljust(frames.LINE_LIMIT + spare) + b"\n"
+    assert len(Reader().feed(line)) == found
 
 
 def test_a_damaged_line_is_dropped_or_read_whole():
