@@ -27,13 +27,18 @@ class Placed:
 
 class Board:
     def __init__(self, name: str, *fittings: Fitting) -> None:
-        self.name = name
+        self.name, self.title = name, f"Voxlatch {name.replace('-', ' ')}"
         self.fittings = fittings
         self.circuit = Circuit()
         self.circuit.no_files = True
         self.blocks: list[Block] = []
         self.nets: dict[str, Net] = {}
+        self.owners: dict[str, Block] = {}  # of the nets that stay within one
         self.parts: dict[str, Part] = {}
+
+    @property
+    def sheets(self) -> list[str]:
+        return list(dict.fromkeys(block.sheet for block in self.blocks))
 
     def block(self, sheet: str, title: str, note: str = "") -> "Block":
         self.blocks.append(Block(self, sheet, title, note))
@@ -45,9 +50,6 @@ class Board:
         pins = [_pin(*pin.split(":")) for pin in kind.pins.split() if pin != "|"]
         part = Part(tool=SKIDL, name=kind.order, pins=pins, circuit=self.circuit, ref=ref, tag=ref)
         part.value, part.footprint, part.kind = kind.value, kind.footprint, kind
-        part.fields["MPN"] = kind.order
-        if kind.symbol == "terminal":
-            part.fields["Legend"] = " ".join(pin.name for pin in pins)
         self.parts[ref] = part
         return part
 
@@ -93,8 +95,12 @@ class Block:
         self.labels[net] = place
 
     def _net(self, name: str) -> Net:
-        prefix = "" if name.isupper() else self.title.lower().replace(" ", "_") + "_"
-        return self.board.net(prefix + name)
+        if name.isupper():
+            return self.board.net(name)
+        name = f"/{self.sheet}/{name}"  # as KiCad names a net that stays on its sheet
+        if self.board.owners.setdefault(name, self) is not self:
+            raise ValueError(f"Two blocks of the {self.board.name} have a net named {name}.")
+        return self.board.net(name)
 
 
 def _pin(name: str, number: str, role: str = "PASSIVE") -> Pin:

@@ -45,7 +45,7 @@ def controller(board: Board, gpios: dict[int, str], probed: tuple[str, ...]) -> 
     b.add("BT1", parts.CELL, (16, 2, "down"), "cell", "GND")
     b.add("C3", capacitor("100n"), (24, 2, "down"), "+3V3", "GND")
     b.add("R1", resistor("4K7"), (0, 8, "right"), "CLOCK_SDA", "+3V3")
-    b.add("R2", resistor("4K7"), (0, 10, "right"), "CLOCK_SCL", "+3V3")
+    b.add("R2", resistor("4K7"), (0, 11, "right"), "CLOCK_SCL", "+3V3")
 
     b = board.block("controller", "Erase jumper", "Leave it open.")
     b.add("R3", resistor("10K"), (0, -4, "down"), "+3V3", "ERASE")
@@ -63,13 +63,13 @@ def controller(board: Board, gpios: dict[int, str], probed: tuple[str, ...]) -> 
 
 def driver(b: Block, n: int, y: int, signal: str, load: str, ground: str = "GND") -> None:
     """A high signal pulls the load to ground. The collector is at (7, y - 2)."""
-    b.add(f"R{n}", resistor("2K2"), (0, y, "right"), signal, f"base_{n}")
-    b.add(f"Q{n}", parts.NPN, (5, y, "right"), load, f"base_{n}", ground)
+    b.add(f"R{n}", resistor("2K2"), (0, y, "right"), signal, f"b{n}")
+    b.add(f"Q{n}", parts.NPN, (5, y, "right"), load, f"b{n}", ground)
 
 
 def open_collector(b: Block, n: int, y: int, signal: str, wire: str) -> None:
-    driver(b, n, y + 2, signal, f"collector_{n}")
-    b.add(f"R{n + 1}", resistor("10R"), (11, y, "right"), f"collector_{n}", wire)
+    driver(b, n, y + 2, signal, f"c{n}")
+    b.add(f"R{n + 1}", resistor("10R"), (11, y, "right"), f"c{n}", wire)
     b.add(f"D{n}", clamp("SMAJ26A"), (18, y + 4, "up"), "GND", wire)
     b.label(wire, (21, y, "right"))
 
@@ -86,9 +86,9 @@ def relay(b: Block, n: int, kind: Kind, signal: str, *contacts: str | None) -> N
 def light(b: Block, n: int, y: int, colour: str, signal: str, *feed: str) -> None:
     """`feed` is the series resistance, the supply and the ground."""
     ohms, supply, ground = feed
-    driver(b, n, y, signal, f"{colour}_cathode", ground)
-    b.add(f"D{n}", parts.lamp(colour), (13, y - 2, "left"), f"{colour}_anode", f"{colour}_cathode")
-    b.add(f"R{n + 1}", resistor(ohms), (15, y - 2, "right"), f"{colour}_anode", supply)
+    driver(b, n, y, signal, f"cathode_{n}", ground)
+    b.add(f"D{n}", parts.lamp(colour), (14, y - 2, "left"), f"anode_{n}", f"cathode_{n}")
+    b.add(f"R{n + 1}", resistor(ohms), (17, y - 2, "right"), f"anode_{n}", supply)
 
 
 def sensed(b: Block, n: int, wire: str, signal: str) -> None:
@@ -97,11 +97,12 @@ def sensed(b: Block, n: int, wire: str, signal: str) -> None:
     12 V wets it with 2.4 mA, since a switch is not rated for the Pico's few microamps. The diodes
     keep that, and whatever else reaches the wire, from the pin; and with no 12 V it reads as ever.
     """
+    wetting, sensing = f"wet_{n}", f"sense_{n}"
     b.label(wire, (-3, 0, "left"))
     b.add(f"D{n}", clamp("SMAJ15A", "TVS15"), (0, 4, "up"), "GND", wire)
-    b.add(f"D{n + 1}", parts.DIODE_PAIR, (7, 0, "right"), wire, "wetting", "sensing")
-    b.add(f"R{n}", resistor("4K7"), (19, -5, "down"), "+12V", "wetting")
-    b.add(f"R{n + 1}", resistor("470R"), (20, 2, "right"), "sensing", signal)
+    b.add(f"D{n + 1}", parts.DIODE_PAIR, (7, 0, "right"), wire, wetting, sensing)
+    b.add(f"R{n}", resistor("4K7"), (19, -5, "down"), "+12V", wetting)
+    b.add(f"R{n + 1}", resistor("470R"), (20, 2, "right"), sensing, signal)
     b.add(f"R{n + 2}", resistor("10K"), (27, -2, "down"), "+3V3", signal)
     b.add(f"C{n}", capacitor("100n"), (27, 2, "down"), signal, "GND")
     b.label(signal, (32, 2, "right"))

@@ -140,23 +140,23 @@ def barrier(board: Board) -> None:
 
     b = board.block("barrier", "Row pull-ups", "The Pico only pulls rows low.")
     for index, row in enumerate(ROWS):
-        b.add(f"R{60 + index}", resistor("4K7"), (0, 2 * index, "right"), row, "+3V3")
+        b.add(f"R{60 + index}", resistor("4K7"), (0, 3 * index, "right"), row, "+3V3")
 
 
 def keypad(board: Board) -> None:
     b = board.block("outside", "Keypad", "The diodes stop two rows fighting.")
     for index, row in enumerate(ROWS):
         wire = f"X_R{index + 1}"
-        b.add(f"D{70 + index}", parts.SIGNAL_DIODE, (4, 2 * index, "left"), wire, f"X_{row}")
+        b.add(f"D{70 + index}", parts.SIGNAL_DIODE, (4, 3 * index, "left"), wire, f"X_{row}")
     for index, column in enumerate(COLUMNS):
-        wire, y = f"X_C{index + 1}", 8 + 2 * index
+        wire, y = f"X_C{index + 1}", 13 + 3 * index
         b.add(f"R{70 + index}", resistor("1K"), (0, y, "right"), f"X_{column}", wire)
         b.add(f"R{73 + index}", resistor("10K"), (10, y, "right"), wire, "X_3V3")
         b.label(wire, (6, y, "over"))
 
     b = board.block("outside", "Lights")
     b.add("R76", resistor("1K"), (0, 0, "right"), "X_GREEN_LIGHT", "X_GRN")
-    b.add("R77", resistor("1K"), (0, 2, "right"), "X_RED", "X_RD")
+    b.add("R77", resistor("1K"), (0, 3, "right"), "X_RED", "X_RD")
 
     b = board.block("outside", "Panel tamper", "Closed while the panel is on the wall.")
     b.label("X_TAMP", (-3, 0, "left"))
@@ -170,8 +170,8 @@ def audio(board: Board) -> None:
     b = board.block("outside", "Microphone", "The resistors damp the cable: 1 m at most.")
     for index, line in enumerate(("SCK", "WS", "SD")):
         nets = f"X_MICROPHONE_{line}", f"X_{line}"
-        b.add(f"R{81 + index}", resistor("100R"), (0, 2 * index, "right"), *nets)
-    b.add("R84", resistor("100K"), (0, 6, "right"), "X_SD", "X_GND")
+        b.add(f"R{81 + index}", resistor("100R"), (0, 3 * index, "right"), *nets)
+    b.add("R84", resistor("100K"), (0, 9, "right"), "X_SD", "X_GND")
 
     b = board.block("outside", "Speaker", "GAIN at VDD is 6 dB. MODE high plays the left channel.")
     inputs = "X_5V", "X_5V", "X_3V3", "X_SPEAKER_SCK", "X_SPEAKER_WS", "X_SPEAKER_SD", "X_GND"

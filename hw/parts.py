@@ -25,6 +25,7 @@ class Kind:
     model: str = ""  # a subcircuit in models.cir, with the pins in this order
     fittings: tuple[Fitting, ...] = ()
     spare: str = ""  # the numbers of pads that are never used
+    watts: float = 0  # a resistor's rating
 
 
 TWO_PINS = "1:1 2:2"
@@ -33,8 +34,10 @@ POLARISED = "PLUS:1 MINUS:2"
 SMA, SMB = "Diode_SMD:D_SMA", "Diode_SMD:D_SMB"
 SOT23 = "Package_TO_SOT_SMD:SOT-23"
 SOIC8 = "Package_SO:SOIC-8_3.9x4.9mm_P1.27mm"
-AXIAL = "Resistor_THT:R_Axial_DIN0414_L11.9mm_D4.5mm_P{}mm_Horizontal"
-FILM = "Capacitor_THT:C_Rect_L18.0mm_W9.0mm_P15.00mm_FKS3_FKP3"
+CHIP = "Resistor_SMD:R_0805_2012Metric"
+AXIAL = "Resistor_THT:R_Axial_DIN0414_L11.9mm_D4.5mm_P15.24mm_Horizontal"
+LONG_AXIAL = "Resistor_THT:R_Axial_DIN0516_L15.5mm_D5.0mm_P20.32mm_Horizontal"
+FILM = "Capacitor_THT:C_Rect_L18.0mm_W11.0mm_P15.00mm_FKS3_FKP3"  # KiCad's widest, to be safe
 
 # A table reads best with a part to a line or two.
 # fmt: off
@@ -42,8 +45,8 @@ FILM = "Capacitor_THT:C_Rect_L18.0mm_W9.0mm_P15.00mm_FKS3_FKP3"
 
 def resistor(ohms: str) -> Kind:
     """`ohms` as printed on one: 470R, 2K2, 10K."""
-    return Kind(ohms, "resistor", TWO_PINS, f"Yageo RC0805FR-07{ohms}L", 0.05,
-                "Resistor_SMD:R_0805_2012Metric", "R")
+    return Kind(ohms, "resistor", TWO_PINS, f"Yageo RC0805FR-07{ohms}L", 0.05, CHIP, "R",
+                watts=0.125)
 
 
 def capacitor(value: str) -> Kind:
@@ -91,7 +94,7 @@ def probe(net: str) -> Kind:
 
 
 def lamp(colour: str) -> Kind:
-    order = {"green": "Kingbright WP710A10SGD", "red": "Kingbright WP710A10ID"}[colour]
+    order = {"green": "Kingbright WP710A10GD", "red": "Kingbright WP710A10ID"}[colour]
     return Kind(colour, "lamp", DIODE, order, 0.3, "LED_THT:LED_D3.0mm")
 
 
@@ -104,8 +107,8 @@ def clamp(number: str, model: str = "") -> Kind:
 
 _SPACER = "Wurth 970100321, M3 by 10 mm, with two screws"
 MOUNTING_HOLE = Kind("M3", "hole", "", _SPACER, 0.6, "MountingHole:MountingHole_3.2mm_M3")
-BONDING_HOLE = Kind("M3", "probe", "1:1", _SPACER, 0.6, "MountingHole:MountingHole_3.2mm_M3_Pad")
-C_10U = Kind("10u 100V", "electrolytic", POLARISED, "Panasonic ECA-2AM100", 0.3,
+BONDING_HOLE = Kind("M3", "bond", "1:1", _SPACER, 0.6, "MountingHole:MountingHole_3.2mm_M3_Pad")
+C_10U = Kind("10u 100V", "electrolytic", POLARISED, "Rubycon 100YXF10MEFCT16.3X11", 0.3,
              "Capacitor_THT:CP_Radial_D6.3mm_P2.50mm", "C")
 C_100U = Kind("100u 25V", "electrolytic", POLARISED, "Panasonic ECA-1EM101", 0.3,
               "Capacitor_THT:CP_Radial_D6.3mm_P2.50mm", "C")
@@ -128,7 +131,7 @@ PICO = Kind("Pico H", "box",
             fittings=2 * (Fitting("socket for the Pico", "Sullins PPTC201LFBN-RC", 1.2),))
 CLOCK = Kind("DS3231M", "box", "SDA:7:BIDIR SCL:8:INPUT | VCC:2:PWRIN VBAT:6 GND:5:PWRIN",
              "Analog Devices DS3231MZ+", 9, SOIC8, spare="1 3 4")
-CELL = Kind("CR2032", "electrolytic", POLARISED, "Keystone 1060", 2,
+CELL = Kind("CR2032", "cell", POLARISED, "Keystone 1060", 2,
             "Battery:BatteryHolder_Keystone_1060_1x2032",
             fittings=(Fitting("cell", "Panasonic CR2032", 0.5),))
 REGULATOR_5V = Kind("R-78E5.0-0.5", "box", "IN:1:PWRIN GND:2:PWRIN | OUT:3:PWROUT",
@@ -138,13 +141,13 @@ SUPPLY_FUSE = Kind("PTC 1.5A", "fuse", TWO_PINS, "Bourns MF-SM150/33-2", 0.7,
 LOAD_FUSE = Kind("PTC 0.75A", "fuse", TWO_PINS, "Bourns MF-SM075-2", 0.6,
                  "Fuse:Fuse_Bourns_MF-SM_7.98x5.44mm")
 SCHOTTKY = Kind("B340A", "diode", DIODE, "Diodes B340A-13-F", 0.4, SMA)
-DIODE_PAIR = Kind("BAT54C", "box", "K:3 | A1:1 A2:2", "Nexperia BAT54C,215", 0.2, SOT23,
+DIODE_PAIR = Kind("BAT54C", "pair", "K:3 A1:1 A2:2", "Nexperia BAT54C,215", 0.2, SOT23,
                   "DIODE_PAIR")
 INDOOR_BOX = Fitting("enclosure", "Hammond 1591XXFBK", 16)
 
 # The door unit
-STRIKE_RELAY = Kind("G5LE-1 12V", "relay", "PLUS:5 MINUS:2 | COM:1 NC:4 NO:3", "Omron G5LE-1 DC12",
-                    1.5, "Relay_THT:Relay_SPDT_Omron-G5LE-1")
+STRIKE_RELAY = Kind("G5LE-14 12V", "relay", "PLUS:5 MINUS:2 | COM:1 NC:4 NO:3",
+                    "Omron G5LE-14 DC12", 1.5, "Relay_THT:Relay_SPDT_Omron-G5LE-1")
 PNP = Kind("BC807", "pnp", "C:3 B:1 E:2", "Nexperia BC807-40,215", 0.15, SOT23)
 TRANSCEIVER = Kind("THVD1406", "box",
                    "D:4:INPUT R:1:OUTPUT RE:2:INPUT SHDN:3:INPUT VCC:8:PWRIN GND:5:PWRIN | A:6 B:7",
@@ -178,15 +181,18 @@ OUTDOOR_BOX = Fitting("enclosure", "Hammond 1590WD", 30)
 # The line unit
 LINE_FUSE = Kind("TeleLink 1.25A", "fuse", TWO_PINS, "Littelfuse 04611.25ER", 2,
                  "voxlatch:TeleLink", "FUSE")
-CROWBAR = Kind("P3100SB", "clamp", TWO_PINS, "Littelfuse P3100SBLRP", 0.8, SMB, "CROWBAR")
+CROWBAR = Kind("P3100SC", "clamp", TWO_PINS, "Littelfuse P3100SCLRP", 0.8, SMB, "CROWBAR")
 SURGE_RESISTOR = Kind("22R 3W", "resistor", TWO_PINS, "Vishay AC03000002209JAC00", 0.6,
-                      AXIAL.format(20.32), "R")
+                      LONG_AXIAL, "R", watts=3)
 RING_RESISTOR = Kind("10K 2W", "resistor", TWO_PINS, "Vishay PR02000201002JR500", 0.3,
-                     AXIAL.format(15.24), "R")
+                     AXIAL, "R", watts=2)
 LOOP_RESISTOR = Kind("100R 2W", "resistor", TWO_PINS, "Vishay PR02000201000JR500", 0.3,
-                     AXIAL.format(15.24), "R")
-RING_CAPACITOR = Kind("470n 400V", "capacitor", TWO_PINS, "TDK B32522C6474K000", 1, FILM, "C")
-VOICE_CAPACITOR = Kind("4u7 100V", "capacitor", TWO_PINS, "TDK B32522C1475K000", 2, FILM, "C")
+                     AXIAL, "R", watts=2)
+LED_RESISTOR = Kind("100R 0.5W", "resistor", TWO_PINS, "Panasonic ERJ-P06F1000V", 0.1, CHIP, "R",
+                    watts=0.5)
+RING_CAPACITOR = Kind("470n 450V", "capacitor", TWO_PINS, "TDK B32522N6474K000", 1, FILM, "C")
+VOICE_CAPACITOR = Kind("4u7 100V", "capacitor", TWO_PINS, "Faratronic C232A475J6SC000", 1, FILM,
+                       "C")
 ZENER_12V = Kind("SMAZ12", "zener", DIODE, "Diodes SMAZ12-13-F", 0.3, SMA, "ZENER12")
 OPTOCOUPLER = Kind("LTV-814", "optocoupler", "A:1 K:2 | C:4 E:3", "Lite-On LTV-814", 0.4,
                    "Package_DIP:DIP-4_W7.62mm", "OPTOCOUPLER")

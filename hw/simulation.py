@@ -55,6 +55,14 @@ def held(battery: float, hook: float = 3.3) -> Held:
     return Held(*(float(value[0]) for value in values))
 
 
+def loads(battery: float) -> dict[str, float]:
+    """Off hook, the share of its rating that each resistor on the line's sheet takes."""
+    placed = [placed for b in line.build().blocks if b.sheet == "interface" for placed in b.placed]
+    rated = [each.part for each in placed if each.part.kind.watts]
+    _, *watts = _run("op", [f"@{part.ref}[p]" for part in rated], exchange=f"dc {battery}")
+    return {p.ref: float(w[0]) / p.kind.watts for p, w in zip(rated, watts, strict=True)}
+
+
 def change(before: float, after: float, hook: float) -> tuple[Trace, dict[str, Trace]]:
     """Times, and each detector's voltage, as the exchange's battery steps at 50 ms."""
     pins = "ring", "loop", "polarity"
@@ -83,8 +91,8 @@ def surge(volts: float, hook: float) -> dict[str, float]:
     """Peak voltages under a 10/700 microsecond surge between the wires, behind 40 ohms."""
     probes = {
         "line": "v(LINE_A)",
-        "holding circuit": "v(holding_circuit_plus)-v(holding_circuit_minus)",
-        "secondary": "v(hybrid_secondary)",
+        "holding circuit": "v(_interface_plus)-v(_interface_minus)",
+        "secondary": "v(_audio_secondary)",
     }
     wave = f"exp(48 {volts} 10u 3u 30u 1m)"
     _, *traces = _run("tran 1u 2m", [*probes.values()], exchange=wave, hook=f"dc {hook}", ohms=40)
@@ -167,11 +175,15 @@ def _cards(blocks: list[Block]) -> str:
     return "\n".join([Path(__file__).with_name("models.cir").read_text(), *cards])
 
 
-def _card(part: Part) -> str:
-    nodes = " ".join(
-        f"open_{part.ref}_{pin.num}" if pin.net is part.circuit.NC else pin.net.name
+def _nodes(part: Part) -> list[str]:
+    return [
+        re.sub(r"\W", "_", f"{part.ref}_{pin.num}" if pin.net is part.circuit.NC else pin.net.name)
         for pin in part.pins
-    ).replace("+", "_")
+    ]
+
+
+def _card(part: Part) -> str:
+    nodes = " ".join(_nodes(part))
     if part.kind.model not in ("R", "C"):
         return f"X{part.ref} {nodes} {part.kind.model}"
     whole, scale, fraction = re.split("([RKnu])", part.value.split()[0])

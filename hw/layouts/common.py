@@ -41,8 +41,8 @@ POWER = NetClass("Power", 1.2)
 
 SIZE = 160, 100
 SUPPLIES = {
-    POWER: ("supply_in", "supply_fused", "+12V"),
-    SUPPLY: ("supply_5v", "VSYS", "+3V3", "GND"),
+    POWER: ("/controller/in", "/controller/fused", "+12V"),
+    SUPPLY: ("/controller/5v", "VSYS", "+3V3", "GND"),
 }
 
 

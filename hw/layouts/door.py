@@ -22,10 +22,10 @@ RULES = """
     (condition "A.NetClass == 'Outside*' && B.NetClass != 'Outside*'")
     (constraint clearance (min 5.5mm)))
 
-# IEC 60950-1, table 2N: the creepage of basic insulation at 250 V, pollution degree 2. The lock
-# has only 12 V, but its cable is long and brings surges.
+# IEC 60664-1, table F.5: creepage at 250 V, pollution degree 2, material group III. The lock has
+# only 12 V, but its cable is long and brings surges.
 (rule "Relay contacts to coil"
-    (condition "A.NetClass == 'Lock' && B.NetName == 'strike_coil'")
+    (condition "A.NetClass == 'Lock' && B.NetName == '/strike/coil'")
     (constraint clearance (min 2.5mm)))
 
 # By IPC-2221's formula, 1.5 mm of 35 um copper carries 3 A with a rise of 10 K.

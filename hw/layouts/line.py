@@ -16,14 +16,15 @@ from .common import (
 
 RULES = """
 # IPC-2221, table 6-1, column B4: coated conductors up to 500 V apart need the Line class's 0.8 mm.
-# Pins are as far apart as their maker put them. The barrier's rule, being later, overrides this.
+# A relay's pads are closer. IEC 60664-1, table F.5, asks 0.4 mm of a printed board at 160 V, which
+# covers ringing. The barrier's rule, being later, overrides this.
 (rule "Pins on the line"
     (condition "A.NetClass == 'Line*' && A.Type == 'Pad' && B.Type == 'Pad'")
     (constraint clearance (min 0.5mm)))
 
-# IEC 60950-1, table 2N: the creepage of supplementary insulation at 250 V, pollution degree 2,
-# which is the most that any country's version asks of a line interface (clause 6.1.2). The board
-# has no slots, so clearance and creepage are the same path.
+# IEC 60664-1, table F.5: creepage at 250 V, pollution degree 2, material group III. EN 60950 asks
+# the same between a telephone line and other circuits, and 2 mm of clearance. The board has no
+# slots, so clearance and creepage are the same path.
 (rule "Line barrier"
     (condition "A.NetClass == 'Line*' && B.NetClass != 'Line*'")
     (constraint clearance (min 2.5mm)))
@@ -94,9 +95,9 @@ PLACES: Places = {
     **column(83, 69, "R45 R46"),
     # On the line
     "J4": (149.5, 78, 90),
-    "F40": (131, 83, 180),
-    "D40": (120, 79.5, 90),
-    "C41": (120, 68, 0),
+    "F40": (131, 84.8, 180),
+    "D40": (126.3, 78.6, 90),  # where a surge reaches it with no via
+    "C41": (120, 68.8, 0),
     "R41": (141, 60, 180),
     "D41": (119.5, 60, 0),
     "D42": (111, 60, 180),

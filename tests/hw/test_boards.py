@@ -46,7 +46,8 @@ def test_the_committed_files_are_what_the_source_gives(unit):
     committed = {
         path.relative_to(HW).as_posix(): path.read_text(encoding="utf-8")
         for path in (HW / build(unit).name).iterdir()
-        if path.suffix in (".net", ".csv", ".svg")
+        if path.suffix in (".net", ".csv", ".svg", ".kicad_sch", ".kicad_sym")
+        or path.name == "sym-lib-table"
     }
     assert files(build(unit)) == committed, "run python -m tools.render_hw"
 
@@ -113,7 +114,7 @@ def test_every_wire_that_leaves_the_box_meets_a_clamp_or_a_fuse(unit):
     terminals = [p for p in board.parts.values() if "Phoenix" in p.kind.order and p.value != "lid"]
     bare = nets(pin for terminal in terminals for pin in terminal.pins) - guarded
     # Dry contacts, whose common has the fuse
-    assert bare == {"door": set(), "line": {"relay_shut", "relay_made"}}[unit]
+    assert bare == {"door": set(), "line": {"/outputs/shut", "/outputs/made"}}[unit]
 
 
 @each_board
@@ -136,8 +137,16 @@ def test_a_reference_cannot_be_used_twice():
         build("panel").part("R1", parts.resistor("1K"))
 
 
+def test_two_blocks_of_a_sheet_cannot_share_a_net_by_chance():
+    from hw import parts
+
+    block = build.__wrapped__("door").block("strike", "Another")
+    with pytest.raises(ValueError, match="net named /strike/coil"):
+        block.add("R99", parts.resistor("1K"), (0, 0, "right"), "coil", "GND")
+
+
 def test_the_line_has_no_path_to_the_pico():
     board = build("line")
     line_side = galvanically_joined(board, "TIP")
-    assert {"LINE_B", "HELD_A", "holding_circuit_base"} <= line_side
+    assert {"LINE_B", "HELD_A", "/interface/base"} <= line_side
     assert not line_side & nets(part(board, "Pico").pins)

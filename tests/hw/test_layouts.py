@@ -62,6 +62,7 @@ def test_the_board_has_the_netlists_parts_and_connections(unit):
     assert footprints(unit).keys() == wanted.keys()
     for ref, footprint in footprints(unit).items():
         assert pad_nets(footprint) == wanted[ref].nets, ref
+        assert value(footprint, "path") == wanted[ref].path, ref
         assert footprint[1] == wanted[ref].footprint, ref
         assert children(footprint, "fp_text")[1][2] == wanted[ref].value, ref
         assert ["property", "MPN", wanted[ref].fields["MPN"]] in footprint, ref
@@ -81,7 +82,7 @@ def test_the_board_has_the_firmwares_pins(unit):
 
 @pytest.mark.parametrize(
     ("unit", "net", "side"),
-    [("door", "X_GND", "Outside"), ("line", "TIP", "Line"), ("line", "relay_made", "Contacts")],
+    [("door", "X_GND", "Outside"), ("line", "TIP", "Line"), ("line", "/outputs/made", "Contacts")],
 )
 def test_the_barriers_rule_covers_exactly_the_nets_beyond_it(unit, net, side):
     classes = json.loads(file(unit, "pro").read_text())["net_settings"]["classes"]
@@ -89,6 +90,11 @@ def test_the_barriers_rule_covers_exactly_the_nets_beyond_it(unit, net, side):
     connected = {name for name in ruled if not name.startswith("unconnected-")}
     assert connected == galvanically_joined(build(unit), net)
     assert file(unit, "dru").read_text().endswith(LAYOUTS[build(unit).name].rules)
+
+
+def test_the_relays_rule_names_the_net_of_its_coil():
+    coil = pad_nets(footprints("door")["K20"])["2"]
+    assert f"B.NetName == '{coil}'" in file("door", "dru").read_text()
 
 
 def test_the_lines_audio_is_far_from_what_switches():

@@ -59,6 +59,11 @@ def test_off_hook_it_holds_the_line_and_senses_the_loop(spice, battery):
     assert held.adc_volts == pytest.approx(1.65, abs=0.05)
 
 
+@pytest.mark.parametrize("battery", [72, -72])
+def test_at_the_most_loop_current_no_resistor_takes_half_its_rating(spice, battery):
+    assert 0.1 < max(spice.loads(battery).values()) < 0.5
+
+
 def test_a_dropped_loop_is_sensed(spice):
     assert spice.held(0).loop_pin > spice.HIGH
 
@@ -122,4 +127,4 @@ def test_a_surge_stays_within_each_parts_rating(spice, volts, hook):
     peaks = spice.surge(volts, hook)
     assert 275 < peaks["line"] < 400  # the ring capacitor
     assert peaks["holding circuit"] < 100  # the Darlington
-    assert peaks["secondary"] < 3.3 + 430 * 0.03  # 30 mA into the op-amp's output
+    assert peaks["secondary"] < 3.3 + 453 * 0.03  # 30 mA into the op-amp's output

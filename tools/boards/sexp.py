@@ -1,7 +1,9 @@
-"""Reads KiCad's files, which are lists in brackets."""
+"""Reads and writes KiCad's files, which are lists in brackets."""
 
+import json
 import re
 from pathlib import Path
+from textwrap import indent
 from typing import Any, NamedTuple
 
 Node = list[Any]
@@ -11,7 +13,7 @@ class Component(NamedTuple):
     value: str
     footprint: str
     fields: dict[str, str]
-    uuid: str
+    path: str  # to its symbol in the schematic
     nets: dict[str, str]  # by pad number
 
 
@@ -25,6 +27,21 @@ def read(path: Path) -> Node:
         else:
             stack[-1].append(token.strip('"'))
     return stack[0][0]
+
+
+def form(name: str, *items: object) -> str:
+    """One list. Items go in as they are, so text must be `quoted`."""
+    words = (f"{round(item, 3) + 0:g}" if isinstance(item, float) else str(item) for item in items)
+    return f"({' '.join([name, *filter(None, words)])})"
+
+
+def lines(name: str, *items: str) -> str:
+    """A list with an item to a line."""
+    return "\n".join([f"({name}", *(indent(item, "  ") for item in items), ")"])
+
+
+def quoted(text: object) -> str:
+    return json.dumps(str(text), ensure_ascii=False)
 
 
 def children(node: Node, name: str) -> list[Node]:
@@ -44,7 +61,7 @@ def read_netlist(path: Path) -> dict[str, Component]:
             value(comp, "value"),
             value(comp, "footprint"),
             {value(field, "name"): field[2] for field in fields if field[2:]},
-            value(comp, "tstamps"),
+            value(children(comp, "sheetpath")[0], "tstamps") + value(comp, "tstamps"),
             {},
         )
     for net in children(children(netlist, "nets")[0], "net"):

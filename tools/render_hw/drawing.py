@@ -1,173 +1,146 @@
-"""Draws a sheet as SVG: framed blocks of symbols, wired as the netlist says."""
+"""Where everything goes on a sheet: framed blocks of symbols, wired as the netlist says."""
 
 import math
 from collections import defaultdict
-from html import escape
+from typing import NamedTuple
 
 from hw.board import GROUNDS, SUPPLIES, Block, Board, Placed
 
 from . import wires
-from .symbols import BOXES, DOWN, LEFT, RIGHT, UP, symbol_of
+from .symbols import DOWN, LEFT, RIGHT, UP, symbol_of
 
-PIXELS = 14  # to a grid step
-SHEET_WIDTH = 92
 LETTER = 0.5  # the width of one
-WAYS = {"right": RIGHT, "down": DOWN, "left": LEFT, "up": UP, "over": 0j}
-STYLE = (
-    "path{fill:none;stroke:#222;stroke-width:.1;stroke-linecap:round;stroke-linejoin:round}"
-    "text{font-size:12px;font-family:'DejaVu Sans Mono',Menlo,Consolas,monospace;fill:#222}"
-    ".wire{stroke:#176b2c}circle{fill:#176b2c}.frame{stroke:#bbb}.title{font-weight:bold}"
-    ".net{fill:#1346a8}.rail{fill:#a31515}.note{fill:#666}"
-)
+RAILS = SUPPLIES + GROUNDS
+_WAYS = {"right": RIGHT, "down": DOWN, "left": LEFT, "up": UP, "over": 0j}
 
 
-def draw_sheet(board: Board, sheet: str) -> str:
-    elements = []
-    x, y, bottom, right = 1.0, 3.0, 0.0, 0.0
-    for block in (block for block in board.blocks if block.sheet == sheet):
-        drawing = Drawing(block)
-        corner, size = drawing.frame()
-        if x + size.real > SHEET_WIDTH:
-            x, y = 1, bottom + 1
-        elements += [f'<g transform="translate({_xy(complex(x, y) - corner)})">']
-        elements += [*drawing.elements, "</g>"]
-        x += size.real + 1
-        bottom, right = max(bottom, y + size.imag), max(right, x)
-    title = f"Voxlatch {board.name.replace('-', ' ')}: {sheet}. No board has been built."
-    return "\n".join(
-        [
-            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {right:g} {bottom + 1:g}" '
-            f'width="{right * PIXELS:g}" height="{(bottom + 1) * PIXELS:g}">',
-            f'<style>{STYLE}</style><rect width="100%" height="100%" fill="white"/>',
-            _text(1 + 2j, title, "start", "title"),
-            *elements,
-            "</svg>\n",
+class Text(NamedTuple):
+    words: str
+    start: complex  # of its baseline
+
+    @property
+    def box(self) -> tuple[complex, complex]:
+        return self.start - 0.8j, self.start + LETTER * len(self.words) + 0.2j
+
+
+class Label(NamedTuple):
+    net: str
+    at: complex
+    way: complex  # 0 if it is over its wire
+    text: Text
+
+
+class Figure:
+    """A symbol in its place, with its captions."""
+
+    def __init__(self, placed: Placed) -> None:
+        self.placed, self.symbol = placed, symbol_of(placed)
+        x, y, pose = placed.place
+        self.origin, self.across = complex(x, y), _WAYS[pose]
+        self.down = DOWN if pose == "left" else self.across * 1j  # facing left is a mirror image
+        self.body = [self.origin + self.turned(corner) for corner in self.symbol.body]
+        self.pins = [
+            (pin, self.origin + self.turned(end), self.turned(way))
+            for pin, (end, way) in zip(placed.pins, self.symbol.pins, strict=True)
         ]
-    )
+        ref, value, middle = placed.part.ref, placed.part.value, self.origin + 2 * self.across
+        to_value: complex = LETTER * (len(ref) + 1)
+        if self.symbol.caption is not None:
+            start = self.origin + self.turned(self.symbol.caption)
+        elif self.across.real:
+            start = middle - 0.7j - (to_value + LETTER * len(value)) / 2
+        else:
+            start, to_value = middle + 1.1 - 0.2j, 1j
+        self.captions = Text(ref, start), Text(value, start + to_value)
+
+    def turned(self, point: complex) -> complex:
+        return point.real * self.across + point.imag * self.down
 
 
 class Drawing:
     def __init__(self, block: Block) -> None:
         self.block = block
-        self.elements: list[str] = []
-        self.blocked: set[complex] = set()
+        self.figures = [Figure(placed) for placed in block.placed]
+        self.labels: list[Label] = []
+        self.open_pins: list[complex] = []
         self.pins: dict[str, list[tuple[complex, complex]]] = defaultdict(list)
-        for placed in block.placed:
-            self._part(placed)
-        self.ends = {net: ends for net in self.pins if (ends := self._name(net))}
-        self.wires = wires.route(self.ends, self.blocked)
-        for net in self.wires:
-            self._wire(net)
+        self._blocked: set[complex] = set()
+        for figure in self.figures:
+            self._take(figure)
+        ends = {net: ends for net in self.pins if (ends := self._name(net))}
+        self.wires = wires.route(ends, self._blocked)
 
-    def frame(self) -> tuple[complex, complex]:
-        """Add the title, the note and a border. Returns the border's top left corner and size."""
-        points = self.blocked.union(*(edge for wire in self.wires.values() for edge in wire))
-        corner = complex(min(p.real for p in points) - 2, min(p.imag for p in points) - 5)
-        self._text(corner + 1 + 1.5j, self.block.title, style="title")
-        self._text(corner + 1 + 2.7j, self.block.note, style="note")
-        points |= self.blocked
-        size = complex(max(p.real for p in points), max(p.imag for p in points)) + 2 + 2j - corner
-        self._path(f"M{_xy(corner)}h{size.real:g}v{size.imag:g}h{-size.real:g}Z", "frame")
-        return corner, size
+        points = self._blocked.union(*(edge for wire in self.wires.values() for edge in wire))
+        xs, ys = [point.real for point in points], [point.imag for point in points]
+        self.corner = complex(min(xs) - 2, min(ys) - 5)
+        self.title = Text(block.title, self.corner + 1 + 1.5j)
+        self.note = Text(block.note, self.corner + 1 + 2.7j)
+        right = max(*xs, *(math.floor(text.box[1].real) for text in (self.title, self.note)))
+        self.size = complex(right, max(ys)) + 2 + 2j - self.corner
 
-    def _part(self, placed: Placed) -> None:
-        symbol, (x, y, pose) = symbol_of(placed), placed.place
-        origin, across = complex(x, y), WAYS[pose]
-        down = DOWN if pose == "left" else across * 1j  # facing left is a mirror image
+    def junctions(self, net: str) -> list[complex]:
+        wire, pins = self.wires[net], {at for at, _ in self.pins[net]}
+        points = wires.in_order(set().union(*wire))
+        return [at for at in points if len(wires.branches(wire, at)) + (at in pins) > 2]
 
-        def turned(point: complex) -> complex:
-            return point.real * across + point.imag * down
-
-        matrix = f"matrix({_xy(across)} {_xy(down)} {_xy(origin)})"
-        self.elements.append(f'<path transform="{matrix}" d="{symbol.path}"/>')
-        self._block(*(origin + turned(corner) for corner in symbol.body))
-
-        part, middle = placed.part, origin + 2 * across
-        if symbol.caption is not None:
-            self._text(origin + turned(symbol.caption), f"{part.ref} {part.value}")
-        elif across.real:
-            self._text(middle - 0.7j, f"{part.ref} {part.value}", "middle")
-        else:
-            self._text(middle + 1.1 - 0.2j, part.ref)
-            self._text(middle + 1.1 + 0.8j, part.value)
-
-        for pin, (end, outward) in zip(placed.pins, symbol.pins, strict=True):
-            at, way = origin + turned(end), turned(outward)
-            self.blocked.add(at)
-            if placed.symbol in BOXES:
-                self._text(at - 1.3 * way + 0.3j, pin.name, "start" if way == LEFT else "end")
+    def _take(self, figure: Figure) -> None:
+        self._block(*figure.body)
+        ref, value = figure.captions
+        self._block(ref.box[0], value.box[1])
+        self._block(*ref.box)
+        for pin, at, way in figure.pins:
+            self._blocked.add(at)
             if pin.net is self.block.board.circuit.NC:
-                self._path(f"M{_xy(at - 0.3 - 0.3j)}l.6 .6m0 -.6l-.6 .6")
-                continue
-            self.pins[pin.net.name].append((at, way))
-            if len(part.pins) > 2 and placed.symbol not in ("npn", "pnp"):
-                beside = -0.4 * way - 0.25j if way.real else 0.7 - 0.5 * way + 0.3j
-                self.elements.append(_text(at + beside, str(pin.num), "middle", "note"))
+                self.open_pins.append(at)
+            else:
+                self.pins[pin.net.name].append((at, way))
 
     def _name(self, net: str) -> list[complex]:
         """Label the net where it needs it. Returns the points that are left to wire together."""
         pins = self.pins[net]
         if net in self.block.labels:
             x, y, pose = self.block.labels[net]
-            self._label(net, complex(x, y), WAYS[pose])
+            self._label(net, complex(x, y), _WAYS[pose])
             return [at for at, _ in pins] + [complex(x, y)]
-        if net in SUPPLIES + GROUNDS or self._leaves(net):
+        if net not in self.block.board.owners:
             for at, way in pins:
                 self._label(net, at, way)
             return []
         return [at for at, _ in pins]
 
-    def _leaves(self, net: str) -> bool:
-        others = (b for b in self.block.board.blocks if b is not self.block)
-        pins = (pin for block in others for placed in block.placed for pin in placed.pins)
-        return len(self.pins[net]) == 1 or any(pin.net.name == net for pin in pins)
-
     def _label(self, net: str, at: complex, way: complex) -> None:
-        style = "rail" if net in SUPPLIES + GROUNDS else "net"
-        if not way:
-            self._text(at - 0.45j, net, style=style)
-        elif way.real:
-            self._text(at + 0.6 * way + 0.3j, net, "end" if way == LEFT else "start", style)
-        else:
-            if style == "rail":
-                ground = "m-.7 0h1.4l-.7 .7Z" if net in GROUNDS else "m-.6 0h1.2"
-                self._path(f"M{_xy(at)}v{way.imag * 0.6:g}{ground}")
-            drop = -1 if way == UP else 2.2 if net in GROUNDS else 1.5
-            self._text(at + drop * 1j, net, "middle", style)
-            self.blocked.add(at + way)
-
-    def _wire(self, net: str) -> None:
-        wire = self.wires[net]
-        steps = ("M" + "L".join(sorted(map(_xy, edge))) for edge in wire)
-        self._path("".join(sorted(steps)), "wire")
-        pins = {at for at, _ in self.pins[net]}
-        for at in sorted(set().union(*wire), key=_xy):
-            if len(wires.branches(wire, at)) + (at in pins) > 2:
-                self.elements.append(f'<circle cx="{at.real:g}" cy="{at.imag:g}" r=".25"/>')
-
-    def _path(self, path: str, style: str = "") -> None:
-        self.elements.append(f'<path class="{style}" d="{path}"/>')
-
-    def _text(self, at: complex, text: str, anchor: str = "start", style: str = "") -> None:
-        width = LETTER * len(text)
-        start = at - width * {"start": 0, "middle": 0.5, "end": 1}[anchor]
-        self._block(start - 0.8j, start + width + 0.2j)
-        self.elements.append(_text(at, text, anchor, style))
+        width = LETTER * len(net)
+        offset = {
+            0j: -0.45j,
+            RIGHT: 0.6 + 0.3j,
+            LEFT: -0.6 - width + 0.3j,
+            UP: -width / 2 - 1j,
+            DOWN: -width / 2 + (2.2j if net in GROUNDS else 1.5j),
+        }[way]
+        self.labels.append(Label(net, at, way, text := Text(net, at + offset)))
+        self._block(*text.box)
+        if way.imag:
+            self._blocked.add(at + way)
 
     def _block(self, one: complex, other: complex) -> None:
-        (left, right), (top, bottom) = (
-            sorted((one.real, other.real)),
-            sorted((one.imag, other.imag)),
-        )
+        left, right = sorted((one.real, other.real))
+        top, bottom = sorted((one.imag, other.imag))
         for x in range(math.ceil(left), math.floor(right) + 1):
-            self.blocked |= {complex(x, y) for y in range(math.ceil(top), math.floor(bottom) + 1)}
+            self._blocked |= {complex(x, y) for y in range(math.ceil(top), math.floor(bottom) + 1)}
 
 
-def _text(at: complex, text: str, anchor: str, style: str) -> str:
-    # Scaled, since viewers round a font size of under one unit.
-    place = f'transform="translate({_xy(at)}) scale(.069)" text-anchor="{anchor}"'
-    return f'<text {place} class="{style}">{escape(text)}</text>'
+def drawings(board: Board, sheet: str) -> list[Drawing]:
+    return [Drawing(block) for block in board.blocks if block.sheet == sheet]
 
 
-def _xy(point: complex) -> str:
-    return f"{point.real + 0:g} {point.imag + 0:g}"
+def arrange(blocks: list[Drawing], width: int) -> tuple[list[complex], complex]:
+    """Puts them in rows. Returns what to add to each one's points, and the size of the whole."""
+    offsets = []
+    x = y = bottom = right = 0.0
+    for drawing in blocks:
+        if x + drawing.size.real > width:
+            x, y = 0, bottom + 1
+        offsets.append(complex(x, y) - drawing.corner)
+        bottom, right = max(bottom, y + drawing.size.imag), max(right, x + drawing.size.real)
+        x += drawing.size.real + 1
+    return offsets, complex(right, bottom)

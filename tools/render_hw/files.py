@@ -2,15 +2,17 @@
 
 import csv
 import io
-import re
 from collections import Counter, defaultdict
 
 from skidl.logger import erc_logger
 
 from hw.board import Board
 
-from .drawing import draw_sheet
+from .drawing import drawings
 from .drilling import template
+from .netlist import netlist
+from .schematic import schematic
+from .svg import picture
 
 
 def files(board: Board) -> dict[str, str]:
@@ -18,8 +20,10 @@ def files(board: Board) -> dict[str, str]:
     if rule_check(board):
         raise ValueError(f"The {board.name} fails its electrical rule check.")
     made = {"netlist.net": netlist(board), "parts.csv": parts_list(board)}
-    for sheet in dict.fromkeys(block.sheet for block in board.blocks):
-        made[f"{sheet}.svg"] = draw_sheet(board, sheet)
+    sheets = {sheet: drawings(board, sheet) for sheet in board.sheets}
+    made |= schematic(board, sheets)
+    for sheet, blocks in sheets.items():
+        made[f"{sheet}.svg"] = picture(f"{board.title}: {sheet}", blocks)
     if board.name == "door-panel":
         made["drilling.svg"] = template()
     return {f"{board.name}/{name}": text for name, text in made.items()}
@@ -29,21 +33,6 @@ def rule_check(board: Board) -> int:
     """The number of errors and warnings, each of which SKiDL prints."""
     board.circuit.ERC()
     return erc_logger.error.count + erc_logger.warning.count
-
-
-def netlist(board: Board) -> str:
-    """In KiCad's format, less the date and the script's name, which change from run to run."""
-    text = str(board.circuit.generate_netlist(do_backup=False, track_src=False))
-    text = re.sub(r'\((date|source) "[^"]*"\)', r'(\1 "")', text).removesuffix("))")
-    # An open pad gets a net, as KiCad would give it, so that the rules of its side apply to it.
-    code = text.count("(code ")
-    for ref, part in board.parts.items():
-        open_pins = [pin.num for pin in part.pins if pin.net is board.circuit.NC]
-        for pad in open_pins + part.kind.spare.split():
-            code += 1
-            name, node = f'(name "unconnected-({ref}-Pad{pad})")', f'(ref "{ref}") (pin "{pad}")'
-            text += f"\n    (net (code {code}) {name} (node {node}))"
-    return text + "))\n"
 
 
 def parts_list(board: Board) -> str:

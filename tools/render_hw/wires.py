@@ -1,6 +1,7 @@
 """Joins each net's pins with wires on a grid. Wires may cross, but never touch or overlap."""
 
 import heapq
+from collections.abc import Collection
 from itertools import count, pairwise
 
 STEPS = (1 + 0j, -1 + 0j, 1j, -1j)
@@ -34,6 +35,24 @@ def branches(wire: set[Edge], point: complex) -> list[complex]:
     return [step for step in STEPS if frozenset((point, point + step)) in wire]
 
 
+def runs(wire: set[Edge], stops: Collection[complex] = ()) -> list[tuple[complex, complex]]:
+    """Its straight lengths, which end at each bend and branch, and at the `stops`."""
+    points = set().union(*wire)
+    through = {at for at in points - _corners(wire) if len(branches(wire, at)) == 2} - {*stops}
+    found = []
+    for start in in_order(points - through):
+        for step in (step for step in branches(wire, start) if step in (1, 1j)):
+            end = start + step
+            while end in through:
+                end += step
+            found.append((start, end))
+    return found
+
+
+def in_order(points: set[complex]) -> list[complex]:
+    return sorted(points, key=lambda at: (at.real, at.imag))
+
+
 def _corners(wire: set[Edge]) -> set[complex]:
     return {point for point in set().union(*wire) if sum(branches(wire, point))}
 
@@ -43,7 +62,7 @@ def _shortest(
 ) -> list[complex]:
     """Dijkstra's search, over a point and the way it was entered."""
     crossable, order = set().union(*taken), count()
-    queue = [(0, next(order), 0j, [at]) for at in sorted(starts, key=lambda at: (at.real, at.imag))]
+    queue = [(0, next(order), 0j, [at]) for at in in_order(starts)]
     seen = set()
     while queue:
         cost, _, heading, path = heapq.heappop(queue)
