@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields
 
+from voxlatch_unit.osdp.packets import Receiver
 from voxlatch_unit.osdp.secure import DEFAULT_KEY
 
 from .errors import VoxlatchError, expect
@@ -38,6 +39,18 @@ def set_key(unit: Unit, key: bytes) -> Bus:
         raise VoxlatchError("That is OSDP's default key, which everybody knows: give another.")
     unit.check_private()
     return _ask(unit, data=key)
+
+
+def overhear(unit: Unit) -> bytes:
+    """The start of what the unit has heard on the bus since it was last asked about it."""
+    return unit.request("osdp")["data"]
+
+
+def sequence_numbers(heard: bytes, address: int) -> list[int]:
+    """Of the sound commands to that address. A panel counts on only once it has had a reply."""
+    receiver = Receiver(address)
+    commands = (receiver.feed(bytes([byte])) for byte in heard)
+    return [command[4] & 3 for command in commands if command]
 
 
 def _ask(unit: Unit, **request: object) -> Bus:

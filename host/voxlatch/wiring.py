@@ -4,10 +4,11 @@ import time
 from collections.abc import Callable, Collection, Generator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 
 from voxlatch_unit.drivers import KEYS
 
-from . import keypad
+from . import keypad, osdp
 from .diagnosis import diagnose
 from .errors import VoxlatchError
 from .link import Unit
@@ -36,16 +37,22 @@ _OUTPUTS = {
     "duress": "the duress output",
     "wiegand_d0": "D0, pulled low",
     "wiegand_d1": "D1, pulled low",
+    "led_wire": "the LED wire, pulled low",
     "hook": "the call is answered",
     "speaker": "a prompt is spoken",
 }
 _COMMON = ("tamper", "erase", "green", "red", "relay", "alarm", "duress", "clock")
 _IN_A_CALL = ("hook", "loop", "speaker", "audio_in", "polarity")
+# What a door's `output` leaves unused. On an OSDP reader, Wiegand's pins are on the bus.
+_UNUSED = {"relay": ("led_wire", "rs485"), "osdp": ("wiegand_d0", "wiegand_d1", "led_wire")}
+_TERMINALS = {"led_wire": "J6 LED", "rs485_a": "J6 A", "rs485_b": "J6 B"}
+_ADDRESSES = range(127)
+_BUS_BYTES = 1024  # the latest, to judge by
 AGAIN = "again"
 CHECKS = {
     "door": (
         *("keypad", "exit_button", "door_contact", *_COMMON),
-        *("wiegand_d0", "wiegand_d1", "speaker", "microphone"),
+        *("wiegand_d0", "wiegand_d1", "led_wire", "rs485", "speaker", "microphone"),
     ),
     "line": (*_COMMON, "ring", *_IN_A_CALL),
 }
@@ -76,8 +83,8 @@ def check_wiring(
             f"A {unit.kind} unit has no check called {min(unknown)}: use {', '.join(checks)}."
         )
     pins = site.config.pins(unit.kind, site.units.of(unit))
-    if site.config.values(site.units.of(unit))["output"] == "osdp":
-        skip = {*skip, "wiegand_d0", "wiegand_d1"}  # those pins are on the bus
+    output = site.config.values(site.units.of(unit))["output"]
+    skip = {*skip, *_UNUSED.get(output, ("rs485",))}
     walk = _Walk(unit, pins, technician, wait)
     try:
         walk.begin()
@@ -110,6 +117,10 @@ class _Walk:
             self._held = ["hook"]
         if name in _INPUTS:
             return self._input(name)
+        if name == "led_wire":
+            return self._led_wire()
+        if name == "rs485":
+            return self._bus()
         if name in _OUTPUTS:
             return self._output(name)
         if name == "keypad":
@@ -123,7 +134,8 @@ class _Walk:
         return "" if sound.works else sound.advice
 
     def _named(self, *wires: str) -> str:
-        return " and ".join(f"{wire} (GP{self._pins[wire]})" for wire in wires)
+        places = _TERMINALS | {wire: f"GP{pin}" for wire, pin in self._pins.items()}
+        return " and ".join(f"{wire} ({places[wire]})" for wire in wires)
 
     def _look(self, *outputs: str) -> set[str]:
         """The inputs and keys that have moved since the last look."""
@@ -164,13 +176,17 @@ class _Walk:
             return f"{wire} {'is the wrong way up' if moved else 'never moves'}. {not_resting}"
         return "" if moved else f"Nothing reaches {wire}: check that wire, and its return to 0 V."
 
-    def _output(self, name: str) -> str:
+    def _observe(self, *outputs: str) -> str:
         signs = {key: sign for key, sign in _OUTPUTS.items() if key in CHECKS[self._unit.kind]}
         seen = AGAIN
         while seen == AGAIN:
-            self._look(name)
+            self._look(*outputs)
             seen = self._technician.observe(signs)
             self._look()
+        return seen
+
+    def _output(self, name: str) -> str:
+        seen = self._observe(name)
         if seen == name:
             return ""
         wire = self._named(*self._wires_of(name))
@@ -178,7 +194,57 @@ class _Walk:
             return (
                 f"{wire} works {seen}, whose wire belongs on {self._named(*self._wires_of(seen))}."
             )
-        return f"{wire} did nothing: check the wire, and that the 12 V supply is on."
+        advice = f"{wire} did nothing: check the wire, and that the 12 V supply is on."
+        if name == "green" and self._unit.kind == "door":
+            advice += " For this check JP4 must be at UNIT."
+        return advice
+
+    def _led_wire(self) -> str:
+        """It lights the green light by itself, where the firmware cannot see it."""
+        self._technician.do(
+            "led_wire", "Move JP4 to LED, and join the LED wire to 0 V at the access panel."
+        )
+        seen = self._observe()
+        self._technician.do("led_wire_free", "Part them again, and put JP4 where you want it.")
+        if seen == "green":
+            return ""
+        wire = self._named("led_wire")
+        if seen and seen != "led_wire":
+            return f"{wire} works {seen}, not the green light: look for crossed wires."
+        return f"Nothing reaches {wire}: check that wire, the 0 V beside it, and JP4."
+
+    def _bus(self) -> str:
+        """Judged by what the unit hears of the access panel."""
+        address = osdp.state(self._unit).address  # which also drops what it heard earlier
+        self._technician.do("rs485", "Have the access panel call this reader.")
+        deadline, heard = time.monotonic() + self._wait, b""
+        calls: list[int] = []
+        while not any(after == before % 3 + 1 for before, after in pairwise(calls)):
+            if time.monotonic() > deadline:
+                return self._bus_fault(heard, address)
+            time.sleep(_POLL_S)
+            heard = (heard + osdp.overhear(self._unit))[-_BUS_BYTES:]
+            calls = osdp.sequence_numbers(heard, address)
+        return ""
+
+    def _bus_fault(self, heard: bytes, address: int) -> str:
+        pair = self._named("rs485_a", "rs485_b")
+        if osdp.sequence_numbers(heard, address):
+            return (
+                f"The panel calls, but does not hear the replies from {self._named('wiegand_d0')}: "
+                "put JP2 at 485, and check that the bus has a bias."
+            )
+        if others := [str(at) for at in _ADDRESSES if osdp.sequence_numbers(heard, at)]:
+            return (
+                f"The wires carry the panel's calls, but to address {', '.join(others)}, and this "
+                f"unit is {address}: change the panel, or `osdp_address`."
+            )
+        if heard:
+            return f"Only noise comes from {pair}: swap them, or set `osdp_baud` to the panel's."
+        return (
+            f"Nothing comes from {pair}: check both wires, that JP3 is at 485 for "
+            f"{self._named('wiegand_d1')}, and that the panel is calling."
+        )
 
     def _wires_of(self, output: str) -> Sequence[str]:
         if output != "speaker":

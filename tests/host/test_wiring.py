@@ -1,11 +1,13 @@
 """The self-test, on a simulator with wires crossed and missing."""
 
 import random
+from contextlib import ExitStack
 
 import pytest
 
+from tests.panel import KEY, panel_on, socket_wire
 from tests.rig import Events, rig_of
-from voxlatch import keypad
+from voxlatch import keypad, osdp
 from voxlatch.wiring import CHECKS, Technician, check_wiring
 from voxlatch_unit.drivers import KEYS
 
@@ -14,6 +16,8 @@ ACTIONS = {
     "door_contact": ["door open", "door close"],
     "tamper": ["tamper open", "tamper close"],
     "erase": ["erase on", "wait 6", "erase off"],
+    "led_wire": ["led-wire low"],
+    "led_wire_free": ["led-wire free"],
     "ring": ["ring 1"],
     "polarity": ["reversal"],
 }
@@ -51,10 +55,11 @@ def faults(rig, *lines, only=None):
     person.play(*lines, "wait 1")
     person.seen = len(rig.sim.events)
     skip = set(CHECKS[rig.kind]) - set(only or CHECKS[rig.kind])
+    unused = set() if only else {"led_wire", "rs485"}
     with rig.connect() as unit:
         technician = Technician(person.do, person.observe)
         findings = list(check_wiring(rig.site, unit, technician, skip, wait=0.1))
-    assert {finding.check for finding in findings} == set(CHECKS[rig.kind]) - skip
+    assert {finding.check for finding in findings} == set(CHECKS[rig.kind]) - skip - unused
     return {finding.check: finding.advice for finding in findings if not finding.ok}
 
 
@@ -131,6 +136,54 @@ def test_a_lines_wrong_wires_are_named(line, fault, advice):
     found = faults(line, f"wires {fault}", only=only)
     assert found.keys() == advice.keys()
     assert all(words in found[check] for check, words in advice.items())
+
+
+@pytest.mark.parametrize(
+    ("fault", "advice"),
+    [
+        ("mend", {}),
+        ("cut led_wire", {"led_wire": "Nothing reaches led_wire (J6 LED)"}),
+        (
+            "cross led_wire wiegand_d1",
+            {"wiegand_d1": "(GP1) works led_wire, whose wire belongs on", "led_wire": "(J6 LED)"},
+        ),
+    ],
+)
+def test_an_access_panels_led_wire_is_tried(rig, fault, advice):
+    rig.configure(output="wiegand26")
+    rig.sync()
+    found = faults(rig, f"wires {fault}", only=("wiegand_d0", "wiegand_d1", "led_wire"))
+    assert found.keys() == advice.keys()
+    assert all(words in found[check] for check, words in advice.items())
+
+
+@pytest.mark.parametrize(
+    ("fault", "address", "advice"),
+    [
+        ("mend", 0, ""),
+        ("mend", 5, "to address 5, and this unit is 0"),
+        ("cross rs485_a rs485_b", 0, "rs485_a (J6 A) and rs485_b (J6 B): swap them"),
+        ("cut rs485_b", 0, "Nothing comes from rs485_a (J6 A) and rs485_b (J6 B)"),
+        ("cut wiegand_d1", 0, "JP3 is at 485"),
+        ("cut wiegand_d0", 0, "put JP2 at 485"),
+    ],
+)
+def test_the_bus_is_tried_with_libosdps_panel(rig, fault, address, advice):
+    rig.configure(output="osdp")
+    rig.sync()
+    person = Person(rig.sim)
+    person.play(f"wires {fault}")
+    others = set(CHECKS["door"]) - {"rs485"}
+    with rig.connect() as unit, ExitStack() as bus:
+        osdp.set_key(unit, KEY)
+
+        def start_panel(*_):
+            wire = bus.enter_context(socket_wire(rig.sim.osdp_port, 0.2 if advice else 2))
+            bus.enter_context(panel_on(wire, {address: KEY}))
+
+        technician = Technician(start_panel, person.observe)
+        (finding,) = check_wiring(rig.site, unit, technician, others, 2 if advice else 20)
+    assert finding.ok == (not advice) and advice in finding.advice
 
 
 def test_any_order_of_a_keypads_wires_is_explained():

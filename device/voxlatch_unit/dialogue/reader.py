@@ -20,6 +20,7 @@ _KEY_SIZE = const(16)
 _MODEL = const(b"\0\0\0\1\1")  # no vendor's code, then model 1 and version 1
 _TONE = const(b"\x3e\x2b\x2b\x3e\xbe\xab\xab\xbe")  # a cycle of 1 kHz, in µ-law
 _BLOCKS_A_TENTH = const(5)
+_OVERHEARD = const(128)  # bytes from the bus, kept for a test of its wires
 
 
 class Reader(Door):
@@ -39,11 +40,13 @@ class Reader(Door):
         )
         self._host_waits = host_waits
         self._admitted = self._colour = self._beeps_made = 0
-        self._beeps = b""
+        self._beeps = self._overheard = b""
         self._beep_gap = Timer()
         self._bus = Rs485(settings["osdp_baud"], self._answer)
 
     def _answer(self, ms: int, heard: bytes) -> bytes:
+        if heard and len(self._overheard) < _OVERHEARD:
+            self._overheard += heard
         self._peripheral.pass_time(ms)
         return self._peripheral.hear(heard) if heard else b""
 
@@ -62,7 +65,9 @@ class Reader(Door):
         if install:
             peripheral.install_ms = INSTALL_MS
             self._journal.note("osdp", reason="install-mode")
+        heard, self._overheard = self._overheard, b""
         return {
+            "data": heard,
             "address": self.settings["osdp_address"],
             "baud": self.settings["osdp_baud"],
             "online": peripheral.online_ms > 0,

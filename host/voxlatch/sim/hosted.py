@@ -100,7 +100,8 @@ class HostedBoard:
         usb = self._port.read(_USB_BUFFER - self.unread)
         bus = protocol.BUS_ASLEEP if self._port.asleep else int(self._port.connected)
         joined = [*world.joined(), 0, 0, 0][:3]
-        rs485, self._echo = self._echo + self._pair.read(ms * _FASTEST_BYTES_A_MS), b""
+        from_panel = world.over_the_bus(self._pair.read(ms * _FASTEST_BYTES_A_MS), to_unit=True)
+        rs485, self._echo = self._echo + from_panel, b""
         wake = struct.pack(protocol.WAKE, ms, world.grounded(), *joined, bus, len(usb), len(rs485))
         self._answer(wake + usb + rs485 + heard)
         self._serve()
@@ -152,7 +153,7 @@ class HostedBoard:
             case protocol.RS485_OPENED:
                 world.on_bus = True
             case protocol.RS485:
-                self._pair.write(data)
+                self._pair.write(world.over_the_bus(data, to_unit=False))
                 self._echo += data
             case protocol.CLOCK_READ:
                 self._answer(

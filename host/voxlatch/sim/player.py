@@ -247,6 +247,9 @@ class Player:
         else:
             self._world.clock.state = state
 
+    def _led_wire(self, state: str) -> None:
+        self._world.pull_led_wire(state == "low")
+
     def _wires(self, wires: list[str]) -> None:
         self._world.rewire(wires)
 

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from voxlatch_unit.drivers import KEYS
-from voxlatch_unit.settings import PINS
 
 from .. import audio
 from ..errors import VoxlatchError
 from .ds3231 import STATES as CLOCK_STATES
 from .signals import DTMF_KEYS
+from .world import WIRES
 
 _LONGEST_WAIT = 30 * 86400
 
@@ -88,6 +88,7 @@ VERBS: dict[str, tuple[str, str, Callable[[str], Any]]] = {
     "release": ("door", "release KEYS", _characters(KEYS)),
     "door": ("door", "door open|close", _choice("open", "close")),
     "exit-button": ("door", "exit-button", _choice("")),
+    "led-wire": ("door", "led-wire low|free", _choice("low", "free")),
     "ring": ("line", "ring [TIMES]", _count),
     "tones": ("line", "tones 482913#", _characters(DTMF_KEYS)),
     "hang-up": (
@@ -127,8 +128,8 @@ def parse(text: str, unit: str) -> Line | None:
     if suits not in ("", unit):
         raise VoxlatchError(f"A {unit} unit has no use for '{verb}': start with --unit {suits}.")
     try:
-        if verb == "wires" and (unknown := set(read(argument)) - PINS[unit].keys()):
-            known = ", ".join(PINS[unit])
+        if verb == "wires" and (unknown := set(read(argument)) - WIRES[unit].keys()):
+            known = ", ".join(WIRES[unit])
             raise VoxlatchError(f"There is no wire '{min(unknown)[:40]}': use one of {known}.")
         if verb != "after":
             return Line(text, verb, read(argument))

@@ -13,14 +13,18 @@ from .ds3231 import Ds3231
 Event = dict[str, Any]
 
 _LONGEST_PULSE_MS = 61_000
+_SWITCHED = ("relay", "alarm", "duress", "wiegand_d0", "wiegand_d1", "led_wire", "green", "red")
 _QUIET_MS = 1000  # longer than any gap within a visit
+# A door's terminals that have no GPIO of their own, numbered beyond those that the firmware uses.
+_TERMINALS = {"led_wire": 29, "rs485_a": 30, "rs485_b": 31}
+WIRES = PINS | {"door": PINS["door"] | _TERMINALS}
 
 
 class World:
     def __init__(self, kind: str, publish: Callable[[Event], None]) -> None:
         self.kind = kind
         self.pins = PINS[kind]
-        self._wired = dict(self.pins)  # the pin that each wire is really on, if any
+        self._wired = dict(WIRES[kind])  # the pin that each wire is really on, if any
         self._rows = {pin for name, pin in self.pins.items() if name.startswith("row")}
         self._publish = publish
         self.now = 0  # milliseconds
@@ -51,21 +55,35 @@ class World:
 
     def rewire(self, wires: list[str]) -> None:
         """Cut one wire, cross two, or with none put all right."""
-        for name in self.outputs & set(wires or self.pins):
+        for name in self.outputs & set(wires or self._wired):
             self.drive(self._wired[name], False)
         on_pins = [self._wired.pop(name, None) for name in wires]
         if len(wires) == 2:
             crossed = zip(reversed(wires), on_pins, strict=True)
             self._wired |= {name: pin for name, pin in crossed if pin is not None}
         elif not wires:
-            self._wired = dict(self.pins)
+            self._wired = dict(WIRES[self.kind])
         self.ear.dead = self._miswired("microphone", "audio_in")
         self.clock.reachable = not self._miswired("clock")
         self.switched_at = self.now
 
     def _miswired(self, *prefixes: str) -> bool:
-        wires = (name for name in self.pins if name.startswith(prefixes))
-        return any(self._wired.get(name) != self.pins[name] for name in wires)
+        right = WIRES[self.kind].items()
+        return any(self._wired.get(name) != pin for name, pin in right if name.startswith(prefixes))
+
+    def over_the_bus(self, data: bytes, to_unit: bool) -> bytes:
+        """What arrives of those bytes."""
+        pair = [self._wired.get("rs485_a"), self._wired.get("rs485_b")]
+        if self._miswired("wiegand_d1" if to_unit else "wiegand_d0"):
+            return b""
+        if pair == [_TERMINALS["rs485_b"], _TERMINALS["rs485_a"]]:
+            return bytes(byte ^ 0xFF for byte in data)  # a real UART loses its framing too
+        return b"" if self._miswired("rs485") else data
+
+    def pull_led_wire(self, low: bool) -> None:
+        """As an access panel does, with the jumper set to give it the green light."""
+        if not self._miswired("led_wire"):
+            self.emit("green", on=low)
 
     def _bits(self, *wires: str) -> int:
         return sum(1 << self._wired[name] for name in wires if name in self._wired)
@@ -119,7 +137,7 @@ class World:
             if name in ("green", "red") and not self.on_bus:
                 if high:
                     self.emit("decision", accepted=name == "green")
-            elif name in ("relay", "alarm", "duress", "wiegand_d0", "wiegand_d1", "green", "red"):
+            elif name in _SWITCHED:
                 self.emit(name, on=high)
             elif name == "hook":
                 self.active_at = self.switched_at = self.now

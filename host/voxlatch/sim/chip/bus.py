@@ -34,8 +34,8 @@ class Bus:
         if self._sending:
             self._time_reply()
             byte = bytes([self._sending.pop(0)])
-            self._port.write(byte)
-        elif byte := self._port.read(1):
+            self._port.write(self._pico.world.over_the_bus(byte, to_unit=False))
+        elif byte := self._pico.world.over_the_bus(self._port.read(1), to_unit=True):
             self._asked_at = self._pico.clock.micros
         if byte and on_pins:  # the transceiver hears the unit too
             self._uart.feed_byte(byte[0])
