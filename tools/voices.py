@@ -1,11 +1,13 @@
 """Synthesise the shipped prompts and the demo's recordings.
 
     pip install -e ".[voices]"
-    python -m tools.voices
+    python -m tools.voices [PROMPT...]
 
-Piper draws its own random numbers, so every run gives slightly different files.
+With names, it makes only those prompts. Piper draws its own random numbers, so every run gives
+slightly different files.
 """
 
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -20,14 +22,20 @@ from voxlatch_unit import RATE
 
 PACKAGE = Path(__file__).parent.parent / "host" / "voxlatch"
 
+DIGITS = ("Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
+
+# The words, and the blocks of a unit's flash that they may take.
 WORDS = {
-    "enter-code": "Enter your code, then the hash key.",
-    "speak": "Say your phrase.",
-    "again": "Please try again.",
-    "accepted": "Accepted. Thank you.",
-    "refused": "Sorry, not accepted.",
-    "wait": "Please wait, and try later.",
+    "enter-code": ("Enter your code, then hash.", 4),
+    "speak": ("Say your phrase.", 3),
+    "again": ("Please try again.", 3),
+    "accepted": ("Accepted. Thank you.", 3),
+    "refused": ("Sorry, not accepted.", 3),
+    "wait": ("Please try later.", 2),
+    "repeat": ("Please say these digits.", 3),
+    **{f"digit-{digit}": (word + ".", 1) for digit, word in enumerate(DIGITS)},
 }
+BLOCK_BYTES = 4090  # littlefs keeps a few of each for itself
 ENDING_IN_A_BEEP = ("speak", "again")
 
 PHRASE = "Seven yellow lanterns in the morning."
@@ -59,11 +67,21 @@ def beep() -> NDArray[np.int16]:
     return (5800 * envelope * np.sin(2 * np.pi * 1000 * time)).astype(np.int16)
 
 
-def write_prompts(voice: PiperVoice) -> None:
-    prompts = {name: speak(voice, text) for name, text in WORDS.items()} | {"beep": beep()}
-    for name in ENDING_IN_A_BEEP:
-        prompts[name] = np.concatenate([prompts[name], np.zeros(RATE // 10, np.int16), beep()])
-    for name, sound in prompts.items():
+def prompt(voice: PiperVoice, name: str) -> NDArray[np.int16]:
+    """At the slowest pace that fits."""
+    text, blocks = WORDS[name]
+    for pace in np.linspace(1, 0.7, 16):
+        sound = speak(voice, text, float(pace))
+        if name in ENDING_IN_A_BEEP:
+            sound = np.concatenate([sound, np.zeros(RATE // 10, np.int16), beep()])
+        if len(sound) <= blocks * BLOCK_BYTES:
+            return sound
+    raise SystemExit(f"'{text}' does not fit {blocks} blocks: run this again, or shorten it.")
+
+
+def write_prompts(voice: PiperVoice, names: list[str]) -> None:
+    for name in names:
+        sound = beep() if name == "beep" else prompt(voice, name)
         soundfile.write(PACKAGE / "prompts" / f"{name}.wav", sound, RATE, subtype="ULAW")
 
 
@@ -79,7 +97,9 @@ def write_takes(voice: PiperVoice, who: str, paces: tuple[float, ...]) -> None:
 
 def main() -> None:
     ljspeech = load_voice("ljspeech")
-    write_prompts(ljspeech)
+    write_prompts(ljspeech, sys.argv[1:] or [*WORDS, "beep"])
+    if sys.argv[1:]:
+        return
     write_takes(load_voice("john"), "customer", PACES)
     write_takes(ljspeech, "impostor", PACES[:1])
 

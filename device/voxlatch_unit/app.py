@@ -20,7 +20,6 @@ from .link.orders import Orders
 from .link.requests import Requests
 from .link.server import Server
 from .lock import Lock
-from .replay.guard import Guard
 from .settings import DEFAULTS, PINS
 from .storage import flash, pairing, roster, timetable, uses
 from .storage.journal import Journal
@@ -62,7 +61,7 @@ class Unit:
         self._pins = self._settings["pins"]
         self._started_with = self._fixed_settings()
         self._board = (LineBoard if self._kind == "line" else DoorBoard)(self._pins)
-        self._customers.guard = Guard(*self._board.spare)
+        self._customers.borrow(*self._board.spare)
         self._time = Timekeeper(self._board.calendar)
         self.journal = Journal(self._time)
         self._pairing = pairing.Pairing()

@@ -2,10 +2,14 @@
 
 import gc
 
+from .compat import TYPE_CHECKING
 from .replay.guard import Guard
 from .speech import STRICTNESS, Model, Verifier
 from .storage import flash, roster, timetable, voices
 from .storage.records import RecordError, unseal
+
+if TYPE_CHECKING:
+    from .speech.digits import Answer
 
 
 def _load_verifier(buffer: memoryview) -> Verifier | None:
@@ -21,8 +25,6 @@ def _load_verifier(buffer: memoryview) -> Verifier | None:
 class Customers:
     """Their files share one buffer, so each lasts until the next is loaded."""
 
-    guard: Guard  # comes later, as it borrows the board's memory
-
     def __init__(self, settings: dict) -> None:
         self._settings = settings
         self._buffer = memoryview(bytearray(voices.FILE_LIMIT))
@@ -30,6 +32,11 @@ class Customers:
         self._guarded = ""  # the file of the last customer expected
         self._voice: voices.Voice | None = None  # of the customer expected
         self.verifying_for_host = False
+        self.answer: Answer | None = None  # once digits have been asked for
+
+    def borrow(self, scratch: memoryview, spare: memoryview) -> None:
+        """The board's memory, which comes later. The guard and an answer take turns with it."""
+        self.guard, self._spare = Guard(scratch, spare), spare
 
     def _load(self, path: str) -> memoryview:
         self._voice, self.verifying_for_host = None, False
@@ -47,17 +54,19 @@ class Customers:
     def load_voice(self, path: str) -> voices.Voice:
         return voices.Voice(self._load(path))
 
-    def expect(self, customer: int, carried: int = 0) -> Verifier:
+    def expect(self, customer: int, carried: int = 0, digits: str = "") -> Verifier:
         """Begin a verification of that customer or, for 0, one that cannot pass.
 
-        `carried` is the evidence from the visit's earlier tries.
+        It is of their phrase, or of those digits. `carried` is from the visit's earlier tries.
         """
         assert self.verifier
         self.verifying_for_host = False
         strictness = STRICTNESS.index(self._settings["strictness"])
-        if not customer:
+        if digits or not customer:
             self.guard.begin(self.verifier, "")
             self.verifier.begin(None, self._buffer[:0], strictness)
+            if digits:
+                self._expect_digits(customer, digits, strictness, carried)
             return self.verifier
         path = self._guarded = voices.path_of(customer)
         voice = self._voice = self.load_voice(path)
@@ -69,10 +78,27 @@ class Customers:
             raise RecordError("other-model")
         return self.verifier
 
+    def _expect_digits(self, customer: int, digits: str, strictness: int, carried: int) -> None:
+        from .speech.digits import PATIENCE, Answer
+
+        assert self.verifier
+        self.answer = self.answer or Answer(self.verifier, self._spare)
+        if customer:
+            path = voices.digits_path_of(customer)
+            if flash.size(path) is None:
+                raise RecordError("no-digits")
+            book = self.load_voice(path).reference
+            try:
+                self.answer.begin(book, digits, self._buffer, strictness, carried)
+            except ValueError:
+                raise RecordError("other-model")
+        self.verifier.listener.endpointer.patience = PATIENCE
+
     def adapt(self, customer: int) -> bool:
         """Learn from the try that has just passed, if that is safe. True if it was stored."""
-        adaptation = self.verifier.adapt() if self.verifier and self._settings["adapt"] else None
-        if not (adaptation and self._voice):
+        if not (self.verifier and self._voice and self._settings["adapt"]):
+            return False
+        if not (adaptation := self.verifier.adapt()):
             return False
         try:
             self._voice.save(voices.path_of(customer), adaptation, self.guard.hand_over())

@@ -16,6 +16,8 @@ _SYNC = "run `host sync`"
 _HELP = {
     "voice": "Their voice scores low: add takes where they speak, with `host enroll NAME --more`. "
     "For a cold, `host visitor NAME` lends a code",
+    "wrong-digits": "Have them say the five digits in order, in the language that they enrolled in",
+    "no-digits": "The unit lacks their digits: add them with `host enroll NAME`, or sync",
     "silence": "The unit hears nothing: have them speak after the beep, nearer the microphone",
     "too short": "Have them say the whole phrase, with no long pause in it",
     "too long": "Have them say only the phrase, and look for noise at the unit",

@@ -86,31 +86,42 @@ def wanted_files(site: Site, unit: UnitRecord, customers: list[Customer]) -> dic
         "model": model_file(site.config.method()),
     }
     files |= {f"prompts/{name}": sound for name, sound in site.config.prompts(unit).items()}
-    references = _reference_records(site, customers)
-    for customer, share in _shares(site, unit, references).items():
+    references = _reference_records(site, unit, customers)
+    for customer, share in _shares(site, unit, customers, references).items():
         heard = site.fingerprints.for_unit(customer, share)
         references[customer] += b"".join(heard) + fingerprints.trailer(len(heard), share)
-    return files | {voices.path_of(customer): file for customer, file in references.items()}
+    files |= {voices.path_of(customer): file for customer, file in references.items()}
+    for person in holding(site, unit, customers, "digits"):
+        with suppress(BadTakesError):
+            files[voices.digits_path_of(person.id)] = digits_record(site, person)
+    return files
 
 
-def _reference_records(site: Site, customers: list[Customer]) -> dict[int, bytes]:
+def holding(site: Site, unit: UnitRecord, customers: list[Customer], part: str) -> list[Customer]:
+    """Those who have enrolled that part of a challenge, if the unit asks for it."""
+    return [c for c in customers if part in c.parts] if part in site.config.asks(unit) else []
+
+
+def _reference_records(site: Site, unit: UnitRecord, customers: list[Customer]) -> dict[int, bytes]:
     found = {}
-    for customer in customers:
-        if customer.has_voice:
-            with suppress(BadTakesError):  # one person's takes must not hold up a removal
-                found[customer.id] = reference_record(site, customer)
+    for customer in holding(site, unit, customers, "phrase"):
+        with suppress(BadTakesError):  # one person's takes must not hold up a removal
+            found[customer.id] = reference_record(site, customer)
     return found
 
 
-def _shares(site: Site, unit: UnitRecord, references: dict[int, bytes]) -> dict[int, int]:
+def _shares(
+    site: Site, unit: UnitRecord, customers: list[Customer], references: dict[int, bytes]
+) -> dict[int, int]:
     if not site.config.values(unit)["replay_guard"]:
         return {}
-    return room.for_fingerprints(site, unit, {c: len(file) for c, file in references.items()})
+    sizes = {customer: len(file) for customer, file in references.items()}
+    return room.for_fingerprints(site, unit, sizes, len(holding(site, unit, customers, "digits")))
 
 
 def with_few_fingerprints(site: Site, unit: UnitRecord, customers: list[Customer]) -> list[str]:
     """The names of those for whom the unit is too full to remember much."""
-    shares = _shares(site, unit, _reference_records(site, customers))
+    shares = _shares(site, unit, customers, _reference_records(site, unit, customers))
     return [c.name for c in customers if c.id in shares and shares[c.id] < room.FEW_FINGERPRINTS]
 
 
@@ -123,6 +134,11 @@ def reference_record(site: Site, customer: Customer) -> bytes:
     enrolment = hashlib.sha256(customer.enrolment + site.voices.model()).digest()
     reference = site.voices.reference(customer.id)
     return records.seal("reference", enrolment[: voices.ENROLMENT_SIZE], reference)
+
+
+def digits_record(site: Site, customer: Customer) -> bytes:
+    """A book never adapts, so its enrolment needs no id."""
+    return records.seal("reference", bytes(voices.ENROLMENT_SIZE), site.digits.book(customer.id))
 
 
 def _entries(

@@ -1,6 +1,6 @@
 """Enrols somebody, from recordings or through a unit, and carries them to that unit."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,9 +10,11 @@ from . import audio, recording, room
 from .audio import Samples
 from .errors import VoxlatchError
 from .link import Unit
+from .recording_digits import record_digits
 from .site import Customer, Site, UnitRecord
 from .site.customers import MOST_TAKES, Terms, check_count
 from .speech import UNLIKE_FAULT, predicted_rejects, take_fault, take_faults
+from .speech.digits import Said
 from .sync import Advance, sync, with_warnings
 
 _ENOUGH_TAKES = 4
@@ -52,7 +54,8 @@ def kept_takes(site: Site, name: str) -> list[Samples]:
     customer = site.customers.get(name)
     takes = site.voices.takes(customer.id)
     if not takes:
-        raise VoxlatchError(f"{customer.name} has no voice enrolled: there is nothing to add to.")
+        what = "phrase" if customer.has_voice else "voice"
+        raise VoxlatchError(f"{customer.name} has no {what} enrolled: there is nothing to add to.")
     if len(takes) + recording.MORE_TAKES > MOST_TAKES:
         raise VoxlatchError(f"{customer.name} has {len(takes)} takes: begin anew with --replace.")
     return takes
@@ -100,12 +103,15 @@ def enrol(
     at: Sequence[UnitRecord] = (),
     replace: bool = False,
     progress: Progress = _QUIETLY,
+    digits: Sequence[Said] | None = None,
     **terms: Unpack[Terms],
 ) -> Enrolled:
-    """Enrol from those takes, or by a code alone if there are None, and sync any `unit`."""
-    if unit and not at and not replace and not site.units.takes_everyone(site.units.of(unit)):
+    """Enrol from those takes and digits, or with neither by a code alone, and sync any `unit`."""
+    known = site.customers.find(name)
+    new = not (replace or (known and known.enrolled))
+    if unit and not at and new and not site.units.takes_everyone(site.units.of(unit)):
         at = [site.units.of(unit)]
-    customer, warnings = site.customers.enrol(name, takes, at, replace, **terms)
+    customer, warnings = site.customers.enrol(name, takes, at, replace, digits, **terms)
     if takes and len(takes) < _ENOUGH_TAKES:
         warnings.append(f"With {len(takes)} takes they will be refused more often than with 5.")
     enrolled = Enrolled(customer, warnings + room.warnings(site, customer))
@@ -119,6 +125,12 @@ def enrol(
     return enrolled
 
 
+def needed(site: Site, name: str, unit: Unit, replace: bool) -> Set[str]:
+    """What the unit asks for, less whatever they have and keep."""
+    asked, known = site.config.asks(site.units.of(unit)), site.customers.find(name)
+    return (asked - known.parts or asked) if known and not replace else asked
+
+
 def enrol_through(
     site: Site,
     name: str,
@@ -127,22 +139,35 @@ def enrol_through(
     replace: bool = False,
     progress: Progress = _QUIETLY,
     earlier: Sequence[Samples] = (),
+    parts: Set[str] | None = None,
     **terms: Unpack[Terms],
 ) -> Enrolled:
-    """Record the takes at the unit, after any `earlier` ones, enrol, and let the person try."""
-    site.customers.check_name(name, replace)
+    """Record at the unit, after any `earlier` takes, enrol, and let the person try.
+
+    `parts` are "phrase", "digits" or both, if not those that are `needed` there.
+    """
+    parts = {"phrase"} if earlier else parts or needed(site, name, unit, replace)
+    site.customers.check_name(name, replace, parts)
     site.customers.check_terms(site.customers.find(name), terms)
     _sync(site, unit, progress)  # the unit needs its model and prompts
-    if not earlier:
+    record, takes, digits = site.units.of(unit), None, None
+    if "digits" in parts:  # if it does not ask for digits, the next sync takes these away
+        sounds = site.config.prompts(record, digits=True)
+        unit.write_all(unit.differing({f"prompts/{n}": sound for n, sound in sounds.items()}))
+    if "phrase" in parts and not earlier:
         progress.tell("The person chooses a phrase of three or more words, 2 to 4 seconds long.")
     with recording.speaker(unit, progress.tell):
-        method = site.config.method()
-        takes = recording.record_takes(unit, method, progress.tell, progress.hear, earlier)
-        enrolled = enrol(site, name, takes, unit, at, replace, progress, **terms)
-        if enrolled.customer in site.units.customers(site.units.of(unit)):
+        if "phrase" in parts:
+            method = site.config.method()
+            takes = recording.record_takes(unit, method, progress.tell, progress.hear, earlier)
+        if "digits" in parts:
+            digits = record_digits(unit, progress.tell, progress.hear)
+        enrolled = enrol(site, name, takes, unit, at, replace, progress, digits, **terms)
+        if enrolled.customer in site.units.customers(record):
             with _after(enrolled):
-                decision = recording.try_out(unit, enrolled.customer.id, progress.tell)
-                enrolled.trial = decision.accepted
+                for part in sorted(parts & site.config.asks(record)):
+                    decision = recording.try_out(unit, enrolled.customer.id, progress.tell, part)
+                    enrolled.trial = decision.accepted and enrolled.trial is not False
     return enrolled
 
 

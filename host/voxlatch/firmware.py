@@ -18,7 +18,7 @@ from .slimming import slim_all
 
 SOURCE = Path(voxlatch_unit.__file__).parent
 KINDS = ("door", "line")
-ARCHIVES = {"firmware.zip": 30, "link.zip": 6}  # the blocks of flash that each may take
+ARCHIVES = {"firmware.zip": 32, "link.zip": 6}  # the blocks of flash that each may take
 
 _BOARD = "Raspberry Pi Pico with RP2040"
 _IMAGE = "micropython.org/download/RPI_PICO"

@@ -6,6 +6,8 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from operator import itemgetter
 
+from voxlatch_unit.dialogue.digits import Prompts
+
 from .audio import Samples
 from .diagnosis import quality
 from .errors import VoxlatchError
@@ -118,11 +120,13 @@ def _record(
     )
 
 
-def try_out(unit: Unit, customer: int, tell: Tell) -> Decision:
-    """Let the person try the new reference, as often as a visit would."""
+def try_out(unit: Unit, customer: int, tell: Tell, part: str = "phrase") -> Decision:
+    """Let the person try their new phrase or digits, as often as a visit would."""
+    prompts = Prompts()
     for _ in range(_TRIALS):
-        tell("Trial: say the phrase once more.")
-        decision = unit.trial(customer)
+        digits = prompts.draw() if part == "digits" else None
+        tell(f"Trial: say {' '.join(digits) if digits else 'the phrase once more'}.")
+        decision = unit.trial(customer, digits)
         if decision.accepted or decision.reason == "silence":
             break
         tell("  Not accepted.")

@@ -15,6 +15,8 @@ BLOCK = 4096
 WORKING_BLOCKS = 6  # for the tries, the roster or a voice to be written anew
 _FLASH_BLOCKS = 352
 _SMALL_BLOCKS = 26  # littlefs's folders, the loader, the roster and the other small files
+_BOOK_BLOCKS = 1  # for a customer's digits
+_FOLDER_BLOCKS = 4  # for littlefs to list up to twice as many files, where there are books
 _NEARLY_FULL = 5
 MOST_FINGERPRINTS = 40  # of one customer: the door waits while a try is compared with each
 FEW_FINGERPRINTS = 13  # five takes and eight tries
@@ -42,15 +44,22 @@ def _blocks_for_voices(site: Site, unit: UnitRecord) -> int:
     files = model_file(site.config.method()), *site.config.prompts(unit).values()
     taken = sum(blocks(len(file)) for file in files) + 2 * sum(ARCHIVES.values())
     taken += journal.FILES + WORKING_BLOCKS + _SMALL_BLOCKS
-    return _FLASH_BLOCKS - taken
+    return _FLASH_BLOCKS - taken - _FOLDER_BLOCKS * ("digits" in site.config.asks(unit))
+
+
+def _blocks_a_voice(site: Site, unit: UnitRecord) -> int:
+    sizes = {"phrase": blocks(voices.FILE_LIMIT), "digits": _BOOK_BLOCKS}
+    return sum(sizes[part] for part in site.config.asks(unit))
 
 
 def most_voices(site: Site, unit: UnitRecord) -> int:
-    """Of the longest phrases, each with its adaptation."""
-    return _blocks_for_voices(site, unit) // blocks(voices.FILE_LIMIT)
+    """Of the longest phrases, each with its adaptation, and with digits if it asks for those."""
+    return _blocks_for_voices(site, unit) // _blocks_a_voice(site, unit)
 
 
-def for_fingerprints(site: Site, unit: UnitRecord, sizes: Mapping[int, int]) -> dict[int, int]:
+def for_fingerprints(
+    site: Site, unit: UnitRecord, sizes: Mapping[int, int], books: int = 0
+) -> dict[int, int]:
     """How many each customer may have, given the size of each one's reference record.
 
     They fill what a voice leaves of its last block, and each spare block goes to who has fewest.
@@ -64,7 +73,8 @@ def for_fingerprints(site: Site, unit: UnitRecord, sizes: Mapping[int, int]) -> 
         return min(least, MOST_FINGERPRINTS)
 
     shares = sorted((filling(customer, 0), customer) for customer in sizes)
-    for _ in range(_blocks_for_voices(site, unit) - sum(map(blocks, fixed.values()))):
+    taken = sum(map(blocks, fixed.values())) + books * _BOOK_BLOCKS
+    for _ in range(_blocks_for_voices(site, unit) - taken):
         if shares:
             fewest, customer = shares[0]
             heapq.heapreplace(shares, (filling(customer, fewest + 1), customer))
@@ -72,14 +82,19 @@ def for_fingerprints(site: Site, unit: UnitRecord, sizes: Mapping[int, int]) -> 
 
 
 def of(site: Site, unit: UnitRecord, present: Collection[int]) -> Room:
-    """Those `present` on the unit keep their places. The rest go by the order of enrolment."""
+    """Those `present` on the unit come first. The rest go by the order of enrolment.
+
+    If voices have grown, those present may have the room for an update too, but not the log's.
+    """
+    overflow = sum(ARCHIVES.values()) // _blocks_a_voice(site, unit)
     admitted, left_out = [], []
     free_voices, free_places = most_voices(site, unit), roster.MOST_CUSTOMERS
     customers = site.units.customers(unit)
     for customer in sorted(
         customers, key=lambda c: (c.id not in present, not c.enrolled, c.enrolled)
     ):
-        if free_places and (not customer.has_voice or free_voices > 0 or customer.id in present):
+        fits = free_voices + overflow * (customer.id in present) > 0
+        if free_places and (fits or not customer.has_voice):
             admitted.append(customer)
             free_places -= 1
             free_voices -= customer.has_voice

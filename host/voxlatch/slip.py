@@ -29,7 +29,9 @@ def usual(site: Site, customer: Customer, visit: bool = False) -> list[str]:
         lines.append("At the door, key the code and then #.")
     if "line" in kinds:
         lines.append("By telephone, key the code and then # when asked.")
-    if customer.has_voice and not visit:
+    if customer.has_digits and not visit:
+        lines.append("If you hear five digits, repeat them after the beep, in your own language.")
+    if customer.has_phrase and not visit:
         lines.append("After the beep, say your phrase as you did today. You have three tries.")
     lines += ["After a wrong key, press * and begin again.", ""]
     hours = {unit.name: site.groups.hours_at(unit).get(customer.group or "") for unit in units}

@@ -86,8 +86,9 @@ class Sync:
         self._send_roster()
         staging.discard(self._unit)
         self._held = self._unit.digests(("settings", "model"), contents.FOLDERS)
-        with_voices = {voices.path_of(c.id) for c in self._room.admitted if c.has_voice}
-        self._remove(p for p in self._held if p.startswith("voices/") and p not in with_voices)
+        own = {voices.path_of(c.id) for c in self._room.admitted if c.has_phrase}
+        own |= {voices.digits_path_of(c.id) for c in self._room.admitted if c.has_digits}
+        self._remove(p for p in self._held if p.startswith("voices/") and p not in own)
 
     def finish(self) -> Synced:
         """Send all else. Raises UnitFullError, at the very end, if anybody is left out."""
@@ -98,7 +99,7 @@ class Sync:
             self._set_date()
         finally:  # neither a wrong date nor a damaged log may keep a lost laptop's key alive
             self._change_key()
-        synced.warnings += _build_references(site, self._room.admitted, self._advance)
+        synced.warnings += self._build_references()
         self._send_roster()  # that was slow, and the site may have changed
         record, customers = site.units.of(unit), self._room.admitted
         software = contents.software(site)
@@ -121,7 +122,7 @@ class Sync:
         """Stage what must change with the firmware, if there is room, and give it."""
         if not self._unit.private:
             return {}  # references wait for the new key
-        _build_references(self._site, self._room.admitted, self._advance)
+        self._build_references()
         differing = self._differing(self._wanted())
         files = _with_model(differing) | {p: differing[p] for p in differing if p == "settings"}
         return files if self._stage(files) else {}
@@ -129,6 +130,22 @@ class Sync:
     def note_sent(self, files: dict[str, bytes]) -> None:
         self._held |= {path: digest(data) for path, data in files.items()}
         self.synced.sent += [path for path in files if path not in self.synced.sent]
+
+    def _build_references(self) -> list[str]:
+        """Slow after a change of model. Gives a warning for each that cannot be built."""
+        site, record, warnings = self._site, self._site.units.of(self._unit), []
+        work = [
+            (build, customer.id)
+            for part, build in (("phrase", site.voices.reference), ("digits", site.digits.book))
+            for customer in contents.holding(site, record, self._room.admitted, part)
+        ]
+        for done, (build, customer) in enumerate(work):
+            self._advance(done, len(work))
+            try:
+                build(customer)
+            except BadTakesError as error:
+                warnings.append(str(error))
+        return warnings
 
     def _send_roster(self) -> None:
         site, unit = self._site, self._unit
@@ -196,9 +213,10 @@ class Sync:
         """What the unit should hold, once the site has taken in what it has heard."""
         site, customers = self._site, self._room.admitted
         record = site.units.of(self._unit)
-        to_replace = self._differing(contents.wanted_files(site, record, customers))
+        wanted = contents.wanted_files(site, record, customers)
+        staying = wanted.keys() - self._differing(wanted)
         for customer in customers:
-            if (path := voices.path_of(customer.id)) in to_replace and path in self._held:
+            if (path := voices.path_of(customer.id)) in self._held and path not in staying:
                 site.fingerprints.add(customer.id, contents.fingerprints_in(self._unit.read(path)))
         return contents.wanted_files(site, record, customers)
 
@@ -234,19 +252,6 @@ def _with_model(differing: dict[str, bytes]) -> dict[str, bytes]:
     if "model" not in differing:
         return {}
     return {path: data for path, data in differing.items() if path.startswith(("model", "voices/"))}
-
-
-def _build_references(site: Site, customers: list[Customer], advance: Advance) -> list[str]:
-    """Slow after a change of model. Gives a warning for each that cannot be built."""
-    warnings = []
-    with_voices = [customer for customer in customers if customer.has_voice]
-    for done, customer in enumerate(with_voices):
-        advance(done, len(with_voices))
-        try:
-            site.voices.reference(customer.id)
-        except BadTakesError as error:
-            warnings.append(str(error))
-    return warnings
 
 
 def _check_history(site: Site, history: History | None, held: bytes, force: bool) -> list[str]:
@@ -340,6 +345,12 @@ def _warnings(site: Site, unit: Unit, record: UnitRecord, customers: list[Custom
             f"{record.name} is so full that it remembers under eight tries of {some(cramped)}, "
             "and older recordings would pass: admit fewer there, or enrol shorter phrases."
         )
+    for part in sorted(site.config.asks(record)):
+        if lacking := [c.name for c in customers if c.has_voice and part not in c.parts]:
+            warnings.append(
+                f"{record.name} refuses those who have enrolled no {part} ({', '.join(lacking)}): "
+                "run `host enroll NAME` there for each."
+            )
     if unit.description["lockdown"]:
         warnings.append(f"{record.name} is in lockdown, and admits nobody until `host release`.")
     sends_cards = record.kind == "door" and site.config.values(record)["output"] != "relay"

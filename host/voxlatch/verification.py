@@ -10,29 +10,56 @@ from . import contents, speech
 from .audio import Recording, as_samples
 from .errors import VoxlatchError
 from .site import Customer, Site
+from .speech.digits import Digits, check_prompt
 
 if TYPE_CHECKING:
     from .link import Unit
 
 
 def verifier(
-    site: Site, customer: Customer | str, unit: "Unit | None" = None
+    site: Site, customer: Customer | str, unit: "Unit | None" = None, digits: str | None = None
 ) -> Callable[[Recording], speech.Decision]:
-    """A unit scores as its door would, with its strictness and whatever it has learnt."""
-    customer = site.customers.get(customer)
+    """Of their phrase, or of an answer to those `digits`.
+
+    A unit scores as its door would, with its strictness and whatever it has learnt.
+    """
+    customer, part = site.customers.get(customer), "phrase" if digits is None else "digits"
+    if digits is not None:
+        check_prompt(digits)
     if not customer.has_voice:
         raise VoxlatchError(f"{customer.name} has no voice enrolled: there is nothing to score.")
+    if part not in customer.parts:
+        advice = "see `host enroll --help`" if digits else "give --digits"
+        raise VoxlatchError(f"{customer.name} has enrolled no {part}: {advice}.")
     if unit is None:
-        reference, strictness = (
-            site.voices.reference(customer.id),
-            site.config.values()["strictness"],
-        )
-        return partial(speech.verify, site.config.method(), reference, strictness=strictness)
+        return _here(site, customer, digits)
     unit.check_firmware()
-    name = site.units.of(unit).name
-    if customer not in site.units.customers(site.units.of(unit)):
-        raise VoxlatchError(f"{name} does not admit {customer.name}: see `host change --help`.")
-    held = unit.read(voices.path_of(customer.id))
-    if not held.startswith(contents.reference_record(site, customer)):
-        raise VoxlatchError(f"{name} lacks a good reference for {customer.name}: run `host sync`.")
-    return lambda recording: unit.verify(customer.id, as_samples(recording))
+    record = site.units.of(unit)
+    if customer not in site.units.customers(record):
+        raise VoxlatchError(
+            f"{record.name} does not admit {customer.name}: see `host change --help`."
+        )
+    if part not in site.config.asks(record):
+        raise VoxlatchError(f"{record.name} asks for no {part}: leave out --port.")
+    if digits:
+        path, wanted = voices.digits_path_of(customer.id), contents.digits_record(site, customer)
+    else:
+        path, wanted = voices.path_of(customer.id), contents.reference_record(site, customer)
+    if not unit.read(path).startswith(wanted):
+        raise VoxlatchError(
+            f"{record.name} lacks a good reference for {customer.name}: run `host sync`."
+        )
+    return lambda recording: unit.verify(customer.id, as_samples(recording), digits)
+
+
+def _here(
+    site: Site, customer: Customer, digits: str | None
+) -> Callable[[Recording], speech.Decision]:
+    strictness = site.config.values()["strictness"]
+    if not digits:
+        reference = site.voices.reference(customer.id)
+        return partial(speech.verify, site.config.method(), reference, strictness=strictness)
+    method, book = Digits(), site.digits.book(customer.id)
+    return lambda said: method.answer(book, digits, [method.analyse(as_samples(said))], strictness)[
+        0
+    ]

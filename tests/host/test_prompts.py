@@ -23,7 +23,7 @@ def test_all_the_prompts_fit_a_unit():
     assert sum(len(prompts.shipped(name)) for name in prompts.NAMES) <= 100_000
 
 
-@pytest.mark.parametrize("name", prompts.NAMES)
+@pytest.mark.parametrize("name", prompts.NAMES + prompts.FOR_DIGITS)
 def test_a_prompt_is_short_level_and_trimmed(name):
     sound = decode(prompts.shipped(name))
     assert len(sound) < 2.5 * RATE

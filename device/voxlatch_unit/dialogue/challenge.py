@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from ..storage.limits import Limits
     from ..storage.pairing import Pairing
     from ..timing import Timekeeper
-    from .common import Dialogue
+    from .common import Dialogue, Listener
+    from .digits import Prompts
 
 TRIES = 3
 _BEAT_MS = 300  # work that depends on the claim is padded to whole beats
@@ -46,12 +47,14 @@ class Challenge:
         self._time = time
         self._journal = journal
         self._ready = ready
+        self._prompts: Prompts | None = None
 
     def _take_claim(self, code: str) -> None:
         self._code_only = len(code) == roster.CODE_ONLY_DIGITS
         self._began = clock.now()
-        self._fault = ""
-        self._carried = self._threshold = 0
+        self._fault = self._digits = ""
+        self._threshold = 0
+        self._carried = [0, 0]  # by the phrase, and by digits
         key = self._pairing.tag_key
         entered = roster.tag(key, code) if key else b""
         try:
@@ -96,6 +99,7 @@ class Challenge:
     def _try(self, prompt: str) -> str:
         """One counted try. Gives the reason why it failed, or nothing if it passed."""
         dialogue, entry = self._dialogue, self._entry
+        self._digits = self._draw()
         objection = self._objection()
         try:
             self._limits.charge(
@@ -106,7 +110,7 @@ class Challenge:
             return "flash-full"
         try:
             self._finish_beat(self._began)
-            score, reason = (None, "") if self._code_only else self._hear(prompt, objection)
+            score, reason = (None, "") if self._code_only else self._ask(prompt, objection)
         except Abandoned as gone:
             self._count_failure(gone.args[0], None)
             raise
@@ -141,11 +145,21 @@ class Challenge:
             self._unlocks = timetable.times(UNLOCKED, date // 60), date // 60
         if not self._dialogue.can_admit(entry):
             return "no-card"
-        if not self._code_only:
-            try:
-                self._customers.expect(entry.customer, self._carried)
-            except RecordError as error:
-                return error.args[0]
+        return "" if self._code_only else self._expect(self._digits)
+
+    def _draw(self) -> str:
+        if self._dialogue.settings["challenge"] == "phrase":
+            return ""
+        from .digits import Prompts
+
+        self._prompts = self._prompts or Prompts()
+        return self._prompts.draw()
+
+    def _expect(self, digits: str) -> str:
+        try:
+            self._customers.expect(self._entry.customer, self._carried[bool(digits)], digits)
+        except RecordError as error:
+            return error.args[0]
         return ""
 
     def _last_objection(self) -> str:
@@ -163,21 +177,56 @@ class Challenge:
         threshold = None if score is None else self._threshold
         self._journal.note(event, self._entry.customer, score, reason, threshold)
 
-    def _hear(self, prompt: str, objection: str) -> tuple[int | None, str]:
-        verifier = self._customers.expect(0) if objection else self._customers.verifier
+    def _ask(self, prompt: str, objection: str) -> tuple[int | None, str]:
+        """The score, and why it did not pass."""
+        if self._digits:
+            score, reason = self._ask_digits(prompt, objection)
+        else:
+            score, reason = self._hear(prompt, objection, "", False)
+        if reason and reason != "silence":
+            self._finish_beat(self._dialogue.heard_at)
+        return score, reason
+
+    def _ask_digits(self, prompt: str, objection: str) -> tuple[int | None, str]:
+        """And then any phrase, whatever the digits came to. Nothing shows which of them failed."""
+        from .digits import spoken
+
+        both = self._dialogue.settings["challenge"] == "both"
+        prompts = ("repeat " if prompt == "speak" else "refused repeat ") + spoken(self._digits)
+        first = self._hear(prompts, objection, self._digits, both)
+        if not both or first[1] == "silence":
+            return first
+        threshold, objection = self._threshold, objection or self._expect("")
+        self._finish_beat(self._dialogue.heard_at)
+        score, reason = self._hear("speak", objection, "", bool(first[1]))
+        if reason in ("silence", "replay") or not (first[1] or objection):
+            return score, reason
+        self._threshold = threshold
+        return first[0], objection or first[1]
+
+    def _hear(self, prompt: str, objection: str, digits: str, hide: bool) -> tuple[int | None, str]:
+        """With `hide`, a pass takes as long as a refusal."""
+        customers = self._customers
+        verifier = customers.expect(0, 0, digits) if objection else customers.verifier
         assert verifier
-        guard = self._customers.guard
-        heard = self._dialogue.ask(prompt, guard)
+        guard = customers.guard
+        listener: Listener = guard
+        if hide:
+            from .digits import Unhurried
+
+            listener = Unhurried(guard, verifier.listener)
+        heard = self._dialogue.ask(prompt, listener)
         verdict = verifier.verdict()
         self._threshold = verdict.threshold
         if not heard and verdict.reason == "no speech":
             return None, "silence"
-        if verdict.accepted and not guard.replayed:
+        if guard.replayed:
+            return verdict.score, "replay"
+        if verdict.accepted:
             return verdict.score, ""
-        if not guard.replayed:
-            self._carried += verdict.carry
-        self._finish_beat(self._dialogue.heard_at)
-        return verdict.score, "replay" if guard.replayed else verdict.reason or "voice"
+        self._carried[bool(digits)] += verdict.carry
+        misspoken = digits and customers.answer and customers.answer.misspoken
+        return verdict.score, verdict.reason or ("wrong-digits" if misspoken else "voice")
 
     def _count_failure(self, reason: str, score: int | None) -> None:
         customer = self._entry.customer

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 _WAIT_BLOCKS = 8 * RATE // BLOCK  # for the phrase to begin
 _LISTEN_MS = 15_000  # ends it all the same in endless noise, or with a dead microphone
 _WAKE_MS = 1000
+_GAP_MS = 120  # between two prompts
 _STEP_MS = 5
 _TURNS_A_CHORE = 4  # a block takes two: one to read it, and one to find no more
 
@@ -121,9 +122,14 @@ class Dialogue:
         while self.board.voice.busy():
             self.step()
 
-    def say(self, prompt: str) -> None:
-        path = "prompts/" + prompt
-        if not prompt or flash.size(path) is None:
+    def say(self, prompts: str) -> None:
+        """Any number of them, by name, with spaces between."""
+        for number, name in enumerate(prompts.split()):
+            self.pause(_GAP_MS if number else 0)
+            self._play_file("prompts/" + name)
+
+    def _play_file(self, path: str) -> None:
+        if flash.size(path) is None:
             return
         try:
             with open(path, "rb") as file:

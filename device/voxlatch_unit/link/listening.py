@@ -44,6 +44,8 @@ class _Recorder:
     def run(self, dialogue: "Dialogue", prompt: str) -> dict:
         if self._listener:
             self._listener.begin()
+            if "patience" in self._call.message:
+                self._listener.endpointer.patience = self._call.message["patience"]
         dropped = dialogue.board.ear.dropped
         heard = dialogue.ask(prompt, self)
         return {
@@ -89,8 +91,8 @@ class Listening:
         """Score what is said now."""
         self._dialogue.need_speaker()
         verifier = self._verifier()
-        self._customers.expect(call.message["customer"])
-        if not self._dialogue.ask("speak", verifier):
+        self._expect(call)
+        if not self._dialogue.ask(call.message["prompt"], verifier):
             return {"accepted": False, "score": None, "threshold": None, "reason": "silence"}
         return _outcome(verifier)
 
@@ -103,7 +105,7 @@ class Listening:
         if message["offset"] == 0:
             self._probe = None
             if "customer" in message:
-                customers.expect(message["customer"])
+                self._expect(call)
             else:
                 from ..speech.probe import Probe
 
@@ -125,6 +127,10 @@ class Listening:
                 self._probe = None
                 return _outcome(verifier) | more | {"finished": True}
         return _outcome(verifier) | more
+
+    def _expect(self, call: "Call") -> None:
+        asked = "digits" in call.message and call.message["digits"]
+        self._customers.expect(call.message["customer"], 0, asked or "")
 
     def _answer(self, call: "Call") -> dict:
         return {"connected": self._dialogue.reserve()}

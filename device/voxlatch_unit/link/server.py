@@ -48,9 +48,11 @@ class _Fields:
         sound = value is not None
         if name in ("do", "path", "folder", "prompt"):
             sound = isinstance(value, str)
+        elif name == "digits":
+            sound = isinstance(value, str) and len(value) == 5 and value.isdigit()
         elif name in ("paths", "outputs"):
             sound = isinstance(value, list) and all(isinstance(path, str) for path in value)
-        elif name in ("first", "offset", "customer", "date", "seconds", "strictness"):
+        elif name in ("first", "offset", "customer", "date", "patience", "seconds", "strictness"):
             sound = isinstance(value, int) and not value >> (30 if name == "offset" else 32)
         if not sound:
             raise _BadRequest

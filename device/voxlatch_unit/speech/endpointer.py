@@ -140,6 +140,7 @@ class Endpointer:
     def begin(self) -> None:
         self.speaking = self.paused = self.finished = self._offered = False
         self.fault = "no speech"  # why there is no phrase, if there is none
+        self.patience = GIVE_UP
         self._overrun = 0  # blocks since the sound grew too long
         for i in range(_STATE_SIZE):
             self._state[i] = _UNKNOWN if i == _FLOOR or i >= _FLOORS else 0
@@ -168,13 +169,13 @@ class Endpointer:
         if length > LONGEST or self._overrun:
             self.fault = "too long"
             self._overrun += 1
-            self.finished = self._overrun > self._overtime or quiet >= GIVE_UP
+            self.finished = self._overrun > self._overtime or quiet >= self.patience
             return
         if quiet < PAUSE:
             self._offered = False
         elif length >= SHORTEST and not self._offered:
             self.paused = self._offered = self.keep(0) >= _LEAST_SOUND
-        if quiet >= GIVE_UP:
+        if quiet >= self.patience:
             if length and self._offered:
                 self.finished = True
             elif length or not 0 < state[_SOUNDING] < _FLOOR_TIME:

@@ -19,6 +19,7 @@ class Scorer:
     """A subclass does the warping."""
 
     cues: "Any"
+    checks_words = True  # unless somebody does that in another way
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -65,6 +66,8 @@ class Scorer:
 
     def whole(self, slack: int = 0) -> bool:
         """Whether the path last measured has no part missing or changed."""
+        if not self.checks_words:
+            return True
         return self._fuse(self.model.phrase_weights) + slack >= self.model.phrase_threshold
 
     def _fuse(self, weights: list[int]) -> int:

@@ -54,6 +54,7 @@ class Verifier:
         self.speaking = self._matching = self._phrase_heard = False
         self._tally = Tally(self.model, 0, strictness)
         self.listener.begin()
+        self.push, self.matcher.checks_words = self.matcher.push, True  # digits.py changes these
         if reference is not None:
             threshold = self.matcher.begin(reference, adaptation)
             self._tally = Tally(self.model, threshold, strictness, carried)
@@ -69,7 +70,7 @@ class Verifier:
         self._phrase_heard |= endpointer.paused
         frame = self.front_end.describe(endpointer)
         if frame is not None and self._matching:
-            tally.note(self.matcher.push(frame))
+            tally.note(self.push(frame))
         return tally.accepted or endpointer.finished
 
     def verdict(self) -> Verdict:

@@ -1,7 +1,7 @@
 """A customer's file: the reference from the site, then what the unit has learnt since.
 
 Each of the two records begins with the id of the enrolment that it belongs to. The fingerprints of
-what has been heard come last.
+what has been heard come last. Their digits have another such file, with only the first record.
 """
 
 from ..compat import TYPE_CHECKING
@@ -18,6 +18,10 @@ FILE_LIMIT = 8188  # of the two records: what two littlefs blocks hold
 
 def path_of(customer: int) -> str:
     return f"voices/{customer:08x}"
+
+
+def digits_path_of(customer: int) -> str:
+    return path_of(customer) + "d"
 
 
 class Voice:

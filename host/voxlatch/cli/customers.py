@@ -61,6 +61,7 @@ def _show(site: "Site", customers: list["Customer"], codes: bool) -> None:
             if customer.enrolled
             else None,
             "state": customer.state(times.today(zone)),
+            "voice": sorted(customer.parts),
             "group": customer.group,
             "from": customer.first_day and customer.first_day.isoformat(),
             "until": customer.last_day and customer.last_day.isoformat(),

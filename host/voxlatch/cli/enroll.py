@@ -1,10 +1,10 @@
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -43,6 +43,13 @@ def enroll(
     files: Annotated[
         list[Path] | None, typer.Argument(metavar="[FILE]...", help="Recordings of their phrase.")
     ] = None,
+    digits: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Recordings of digits, as DIR/DIGIT/TAKE.")
+    ] = None,
+    challenge: Annotated[
+        Literal["phrase", "digits", "both"] | None,
+        typer.Option(help="What to record at the unit, if not what it asks for."),
+    ] = None,
     channel: Channel = None,
     port: Port = None,
     at: At = None,
@@ -66,43 +73,55 @@ def enroll(
 ) -> None:
     """Enrol a customer, through a unit or from recordings.
 
-    With no FILE, records five takes through the unit. A FILE may hold several takes, with pauses
-    between. The person must have agreed to have their voice stored.
+    With no FILE or --digits, records through the unit whatever it asks for and they lack. A FILE
+    may hold several takes, with pauses between. The person must have agreed to have their voice
+    stored.
 
     \b
     Examples:
       host enroll --port /dev/ttyACM0
       host enroll NAME take1.wav take2.wav take3.wav
+      host enroll NAME --digits recordings/digits
+      host enroll NAME --challenge digits --port /dev/ttyACM0
       host enroll NAME --more --port /dev/ttyACM0
       host enroll NAME --code-only --at front
       host enroll NAME --group cleaners --until 2027-06-30 --slip slip.txt
     """
-    if code_only and files:
+    if code_only and (files or digits):
         raise VoxlatchError("A customer with --code-only has no recordings: leave out one of them.")
     if more and (replace or code_only or not name):
         raise VoxlatchError("--more needs a name, and goes with neither --replace nor --code-only.")
-    if channel and not files:
+    if more and digits:
+        raise VoxlatchError("--more adds takes of a phrase: for new digits, use --replace.")
+    if challenge and (files or digits or code_only or more):
+        raise VoxlatchError("--challenge chooses what a unit records anew: leave it out here.")
+    if channel and not (files or digits):
         raise VoxlatchError("--channel chooses within recordings: name them, or leave it out.")
     if name and Path(name).suffix and os.path.isfile(name):
         raise VoxlatchError(f"{name} is a file: give the customer's name before the recordings.")
     if files and not files[0].suffix and not files[0].exists():
         raise VoxlatchError(f"There is no file {files[0]}: put a name with spaces in quotes.")
-    live = not files and not code_only
+    live = not (files or digits or code_only)
     guided = not yes and (name is None or sys.stdin.isatty())
     with open_site() as store, ExitStack() as stack:
-        from .. import enrolling
+        from .. import digit_folders, enrolling
+        from ..site.settings import CHALLENGES
 
         terms = parse_terms(store, group, first, until, card)
         told = _progress(stack)
         earlier = enrolling.kept_takes(store, name) if name and more else []
         replace = replace or more
         takes = enrolling.read_takes(store, files, channel, told, earlier) if files else None
+        said = digit_folders.read(digits, channel) if digits else None
         unit = (
             stack.enter_context(_reach(store, port, guided or yes, yes)) if live or port else None
         )
         places = [store.units.get(place) for place in at or []]
         name = name or ask("Name of the person:", "give the name")
-        store.customers.check_name(name, replace)
+        parts: Set[str] = {part for part, given in (("phrase", takes), ("digits", said)) if given}
+        if unit and live:
+            parts = CHALLENGES.get(challenge or "") or enrolling.needed(store, name, unit, replace)
+        store.customers.check_name(name, replace, parts)
         if code_only and replace and not yes and store.customers.get(name).has_voice:
             confirm(f"Erase the voice of {name}, and give them a new code that opens by itself?")
         if live and guided:
@@ -110,10 +129,12 @@ def enroll(
         try:
             if unit and live:
                 enrolled = enrolling.enrol_through(
-                    store, name, unit, places, replace, told, earlier, **terms
+                    store, name, unit, places, replace, told, earlier, parts, **terms
                 )
             else:
-                enrolled = enrolling.enrol(store, name, takes, unit, places, replace, told, **terms)
+                enrolled = enrolling.enrol(
+                    store, name, takes, unit, places, replace, told, said, **terms
+                )
         except enrolling.NotCarriedError as error:
             _announce(store, error.enrolled, slip, live)
             raise

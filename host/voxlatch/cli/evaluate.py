@@ -8,6 +8,7 @@ import typer
 from ..errors import VoxlatchError
 from ..text import printable
 from .common import Json, check_output, emit, progress, say
+from .evaluate_digits import evaluate_digits
 
 if TYPE_CHECKING:
     from ..evaluation import Result
@@ -92,6 +93,8 @@ def evaluate(
     else. If most speakers have too few takes for that, each take is tested in turn against the
     speaker's others. Thresholds are fixed beforehand, as on a site with one customer.
 
+    A folder of DIGIT/SPEAKER/TAKE measures prompted digits instead.
+
     \b
     Examples:
       host evaluate recordings
@@ -113,6 +116,7 @@ def evaluate(
     )
     from ..evaluation import kaldi as lists
     from ..evaluation import replays as playback
+    from ..evaluation.digits import holds_digits
 
     if snr is not None and not (noise and math.isfinite(snr) and abs(snr) <= 100):
         raise VoxlatchError("--snr needs --noise FILE, and a number from -100 to 100.")
@@ -149,6 +153,11 @@ def evaluate(
 
     earlier = lists.read_scores(against) if against else {}
     corpus = read_corpus(folder)
+    if holds_digits(corpus):
+        unfit = floats, paper_rate, spread, others, conditions, replays, trials, kaldi, against
+        if method == "default" and not any((*unfit, csv, report)):
+            return evaluate_digits(corpus, takes, strictness, enrol, test)
+        say("Those options are not for prompted digits, so each digit is measured as a phrase.")
     chosen = lists.read_trials(trials, spk2utt, corpus, protocol) if trials else protocol
     with Bench() as bench:
         with progress("Analysing, then scoring") as bench.progress:

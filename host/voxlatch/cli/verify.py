@@ -12,6 +12,9 @@ from .common import Channel, Json, Name, Port, SiteFolder, emit, open_site, warn
 def verify(
     name: Name,
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Recordings to score.")],
+    digits: Annotated[
+        str | None, typer.Option(metavar="40917", help="They answer this prompt, not the phrase.")
+    ] = None,
     channel: Channel = None,
     port: Port = None,
     site: SiteFolder = None,
@@ -25,6 +28,7 @@ def verify(
     \b
     Examples:
       host verify NAME take6.wav
+      host verify NAME answer.wav --digits 40917
       host verify NAME call.wav --channel 2
       host verify NAME take6.wav --port /dev/ttyACM0
     """
@@ -39,7 +43,7 @@ def verify(
             from ..link import connect
 
             unit = stack.enter_context(connect(store, port))
-        score = verifier(store, customer, unit)
+        score = verifier(store, customer, unit, digits)
         for file in files:
             try:
                 samples = audio.read(file, channel=channel)

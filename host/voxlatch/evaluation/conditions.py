@@ -45,10 +45,13 @@ class Condition:
 
     def hear(self, take: Take) -> Samples:
         """The same samples for the same take, in any process and on any run."""
-        sound = audio.read(take.path).astype(float)
+        return self.apply(audio.read(take.path), take.name)
+
+    def apply(self, samples: Samples, name: str) -> Samples:
+        sound = samples.astype(float)
         if not sound.any():
             return sound.astype(np.int16)
-        seed = zlib.crc32(take.name.encode(errors="replace"))
+        seed = zlib.crc32(name.encode(errors="replace"))
         if self.rooms:
             response = recording(self.rooms[seed % len(self.rooms)])
             sound = reverberate(sound, response, self.direct_db)

@@ -30,6 +30,7 @@ _REFUSALS = {
     "flash-fault": "The unit's flash did not keep what was written: run `host sync` again, "
     "and replace the board if this comes back.",
     "missing": "The unit lacks that customer: run `host sync`.",
+    "no-digits": "The unit lacks that customer's digits: run `host sync`.",
     "damaged": "The unit's copy of that customer is damaged: run `host sync` to repair it.",
     "other-model": "The unit's reference is for another model: run `host sync`.",
     "newer-format": "The unit holds a record in a newer format than its firmware reads: "

@@ -14,6 +14,7 @@ from cryptography.hazmat.primitives.hpke import AEAD, KDF, KEM, Suite
 from packaging.version import Version
 
 from voxlatch_unit import BLOCK, VERSION
+from voxlatch_unit.dialogue.digits import spoken
 from voxlatch_unit.link import frames, hpke
 from voxlatch_unit.link.frames import DATA_LIMIT, PROTOCOL, Frame
 from voxlatch_unit.speech import STRICTNESS
@@ -248,9 +249,15 @@ class Unit:
             self.request("write", path="", offset=offset, data=data[offset:][:DATA_LIMIT])
 
     def listen(
-        self, prompt: str | None, on_audio: Callable[[Samples], None] = lambda samples: None
+        self,
+        prompt: str | None,
+        on_audio: Callable[[Samples], None] = lambda samples: None,
+        patience: int | None = None,
     ) -> Recording:
-        """Play a prompt and record the phrase or, with no prompt, record for a second."""
+        """Play a prompt and record the phrase or, with no prompt, record for a second.
+
+        `patience` is the blocks of quiet that end it, if not as for a phrase.
+        """
         self.check_private()
         parts: dict[int, bytes] = {}
 
@@ -258,19 +265,21 @@ class Unit:
             parts[part["part"]] = part["data"]
             on_audio(np.frombuffer(part["data"], "<i2"))
 
-        message = {"do": "record", "prompt": prompt} if prompt else {"do": "sample"}
-        reply = self._request(message, take)
+        message: Message = {"do": "record", "prompt": prompt} if prompt else {"do": "sample"}
+        reply = self._request(message | _given(patience=patience), take)
         samples = np.frombuffer(b"".join(parts.values()) + reply["data"], "<i2")
         whole = list(parts) == list(range(reply["parts"])) and not reply["dropped"]
         return Recording(samples, reply["heard"], whole)
 
-    def trial(self, customer: int) -> Decision:
-        """Have the unit prompt, listen and score."""
-        return _decision(self.request("trial", customer=customer))
+    def trial(self, customer: int, digits: str | None = None) -> Decision:
+        """Have the unit prompt, listen and score: the phrase, or those digits."""
+        prompt = spoken(digits) if digits else "speak"
+        fields = _given(customer=customer, prompt=prompt, digits=digits)
+        return _decision(self.request("trial", **fields))
 
-    def verify(self, customer: int, samples: Samples) -> Decision:
-        """Have the unit score a recording."""
-        return _decision(self._play(samples, customer=customer)[-1])
+    def verify(self, customer: int, samples: Samples, digits: str | None = None) -> Decision:
+        """Have the unit score a recording: of the phrase, or of those digits."""
+        return _decision(self._play(samples, **_given(customer=customer, digits=digits))[-1])
 
     def probe(
         self, reference: bytes, samples: Samples, strictness: str
@@ -281,7 +290,7 @@ class Unit:
         replies = self._play(samples, strictness=STRICTNESS.index(strictness))
         return _decision(replies[-1]), [r["checksums"] | {"score": r["score"]} for r in replies]
 
-    def _play(self, samples: Samples, **fields: int) -> list[Message]:
+    def _play(self, samples: Samples, **fields: Any) -> list[Message]:
         self.check_private()
         blocks = audio.blocks(samples)
         offset, replies = 0, []
@@ -291,6 +300,10 @@ class Unit:
                 break
             offset += len(data)
         return replies
+
+
+def _given(**fields: Any) -> Message:
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 def _decision(reply: Message) -> Decision:

@@ -8,6 +8,7 @@ import numpy as np
 import soundfile
 
 from voxlatch_unit import RATE
+from voxlatch_unit.speech.digits import ASKED
 
 from .. import prompts
 from . import signals
@@ -80,6 +81,9 @@ class Voice:
         self._name = ""
         self.playing = False
         self.echo_gain = 0.0
+        self.opened = ""  # the prompt whose file was last opened, on a runtime that tells
+        self.asked = ""  # the digits of the last challenge
+        self._digits = ""  # said since the last other prompt
 
     def start(self) -> None:
         self.playing = True
@@ -107,17 +111,25 @@ class Voice:
                 self._emit("dial", digits=digits)
             else:
                 self._emit("prompt", name="other")
+                self._note(self.opened)
         self.playing = False
         self._changed()
 
     def _recognise(self) -> bool:
         heard = self._sound[:_RECOGNISED_AFTER].astype(np.int32)
-        for name in prompts.NAMES:
+        for name in prompts.NAMES + prompts.FOR_DIGITS:
             if np.abs(heard - _opening(name)[: len(heard)]).max() <= _PWM_STEP:
                 self._name = name
                 self._emit("prompt", name=name)
+                self._note(name)
                 return True
         return False
+
+    def _note(self, prompt: str) -> None:
+        self._digits = self._digits + prompt[-1] if prompt.startswith("digit-") else ""
+        if len(self._digits) == ASKED:
+            self.asked, self._digits = self._digits, ""
+            self._emit("challenge", digits=self.asked)
 
 
 @cache

@@ -148,6 +148,8 @@ class HostedBoard:
                 (world.voice.start if first == protocol.STARTED else world.voice.stop)()
             case protocol.PLAYED:
                 world.voice.play(signals.from_output(world.kind, np.frombuffer(data, "<u2")))
+            case protocol.PROMPT_OPENED:
+                world.voice.opened = data.decode()
             case protocol.USB:
                 self._port.write(data)
             case protocol.RS485_OPENED:

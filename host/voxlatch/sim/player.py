@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator
 
 from ..errors import VoxlatchError
+from ..speech.digits import joined
 from . import signals
 from .port import Port
 from .script import Line
@@ -20,6 +21,7 @@ _LINGER_SECONDS = 10  # for a host that is connected but silent, once the script
 _KEY_MS = 80
 _VERDICT_MS = 2000  # after the last sound
 _MOST_RINGS = 10
+_DIGIT_PAUSES = (0.15,) * 4  # seconds
 
 
 class Player:
@@ -145,11 +147,18 @@ class Player:
     # Speaking.
 
     def _say(self, samples: signals.Samples) -> Generator[int, None, bool]:
+        return self._speak(lambda: samples)
+
+    def _answer(self, words: dict[str, signals.Samples]) -> Generator[int, None, bool]:
+        voice = self._world.voice
+        return self._speak(lambda: joined([words[d] for d in voice.asked or "0"], _DIGIT_PAUSES))
+
+    def _speak(self, sound: Callable[[], signals.Samples]) -> Generator[int, None, bool]:
         world, ear = self._world, self._world.ear
         if not (yield from self._turn(lambda: ear.listening and ear.flushes != self._flush_used)):
             return False
         self._flush_used = ear.flushes
-        ear.say(samples)
+        ear.say(samples := sound())
         world.emit("speech")
         given_up = world.now + len(samples) // signals.SAMPLES_A_MS + _VERDICT_MS
         yield from self._until(
@@ -168,7 +177,9 @@ class Player:
                 yield POLL
                 continue
             waited = time.monotonic() - max(began, self._host_spoke_at)
-            holds_up = any(line.verb not in ("say", "tones") for line in self.lines.copy())
+            holds_up = any(
+                line.verb not in ("say", "answer", "tones") for line in self.lines.copy()
+            )
             if holds_up and (self._visiting or waited > _PATIENCE_SECONDS):
                 self._visiting = True  # so that the speech after this is skipped at once
                 return False

@@ -9,7 +9,7 @@ from typing import Any
 
 from voxlatch_unit.drivers import KEYS
 
-from .. import audio
+from .. import audio, digit_folders
 from ..errors import VoxlatchError
 from .ds3231 import STATES as CLOCK_STATES
 from .signals import DTMF_KEYS
@@ -66,12 +66,21 @@ def _clock(text: str) -> str | int:
     return int(moment.timestamp())
 
 
-def _recording(text: str) -> Any:
+def _path(text: str) -> Path:
     if len(text) > 1 and text[0] == text[-1] in "'\"":
         text = text[1:-1]
     if not text:
         raise ValueError
-    return audio.read(Path(text).expanduser())
+    return Path(text).expanduser()
+
+
+def _recording(text: str) -> Any:
+    return audio.read(_path(text))
+
+
+def _digits(text: str) -> dict[str, Any]:
+    found = digit_folders.takes_in(_path(text))
+    return {digit: audio.read(files[-1]) for digit, files in found.items()}
 
 
 def _wires(text: str) -> list[str]:
@@ -98,6 +107,7 @@ VERBS: dict[str, tuple[str, str, Callable[[str], Any]]] = {
     ),
     "reversal": ("line", "reversal", _choice("")),
     "say": ("", "say FILE", _recording),
+    "answer": ("", "answer DIR", _digits),
     "echo": ("", "echo DECIBELS|off", _gain),
     "microphone": ("", "microphone dead|live", _choice("dead", "live")),
     "tamper": ("", "tamper open|close", _choice("open", "close")),

@@ -11,6 +11,7 @@ from .audit import Audit
 from .config import Config
 from .customers import Customers
 from .database import Database, open_database
+from .digits import Digits
 from .fingerprints import Fingerprints
 from .groups import Groups
 from .keys import Keys
@@ -38,9 +39,12 @@ class Site:
         self.keys = Keys(self.database)
         self.config = Config(self.database)
         self.voices = Voices(self.database, self.config)
+        self.digits = Digits(self.database)
         self.fingerprints = Fingerprints(self.database)
         self.groups = Groups(self.database)
-        self.customers = Customers(self.database, self.config, self.voices, self.groups)
+        self.customers = Customers(
+            self.database, self.config, self.voices, self.digits, self.groups
+        )
         self.units = Units(self.database, self.config)
         self.log = Log(self.database, self.config, self.customers)
         self.offers = Offers(self.database, self.customers)

@@ -1,7 +1,7 @@
 """Stored settings. A unit's own override the site's, which override the defaults."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -26,6 +26,7 @@ def names_for(kind: str) -> list[str]:
         *(name for name, setting in settings.SETTINGS.items() if kind in setting.kinds),
         *(f"pin.{name}" for name in PINS[kind] if name not in settings.FIXED_PINS),
         *(f"prompt.{name}" for name in prompts.NAMES if kind == "line" or name != "enter-code"),
+        *(f"prompt.{name}" for name in prompts.FOR_DIGITS),
     ]
 
 
@@ -59,14 +60,17 @@ class Config:
     def pins(self, kind: str, unit: UnitRecord | None = None) -> dict[str, int]:
         return _pins(kind, self.values(unit))
 
-    def prompts(self, unit: UnitRecord) -> dict[str, bytes]:
-        """Each prompt's sound, by name."""
+    def asks(self, unit: UnitRecord) -> Set[str]:
+        """The parts of its challenge: the phrase, digits, or both."""
+        stored = self._stored(unit.id, "challenge")
+        return settings.CHALLENGES[stored.get("challenge", settings.DEFAULTS["challenge"])]
+
+    def prompts(self, unit: UnitRecord, digits: bool = False) -> dict[str, bytes]:
+        """Each sound by name. Those for digits come only if it asks for them, or with `digits`."""
         own = self._stored(unit.id, "prompt.*")
-        return {
-            name.removeprefix("prompt."): own.get(name) or prompts.shipped(name.split(".")[1])
-            for name in names_for(unit.kind)
-            if name.startswith("prompt.")
-        }
+        unused = () if digits or "digits" in self.asks(unit) else prompts.FOR_DIGITS
+        names = (n.split(".")[1] for n in names_for(unit.kind) if n.startswith("prompt."))
+        return {n: own.get("prompt." + n) or prompts.shipped(n) for n in names if n not in unused}
 
     def set(self, texts: Mapping[str, object], unit: UnitRecord | None = None) -> list[str]:
         """Set values as they are typed, all or none, and give the settings' proper names.

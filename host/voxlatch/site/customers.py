@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from datetime import date
 from functools import partial
 from numbers import Integral
@@ -16,6 +16,7 @@ from ..text import suggestion
 from . import names
 from .config import Config
 from .database import Database
+from .digits import Digits
 from .groups import Groups
 from .rows import SELECT_CUSTOMERS, Customer, UnitRecord, unit_id
 from .voices import Voices
@@ -23,6 +24,7 @@ from .voices import Voices
 if TYPE_CHECKING:
     from ..audio import Recording, Samples
     from ..speech import Enrolment
+    from ..speech.digits import Book, Said
 
 MOST_TAKES = 20
 MOST_USES = 255
@@ -65,10 +67,13 @@ def check_dates(first: date | None, last: date | None) -> None:
 
 
 class Customers:
-    def __init__(self, database: Database, config: Config, voices: Voices, groups: Groups) -> None:
+    def __init__(
+        self, database: Database, config: Config, voices: Voices, digits: Digits, groups: Groups
+    ) -> None:
         self._database = database
         self._config = config
         self._voices = voices
+        self._digits = digits
         self._groups = groups
 
     def all(self) -> list[Customer]:
@@ -126,12 +131,18 @@ class Customers:
         sql = "SELECT customer FROM removed WHERE folded_name = ?"
         return self._database.column(sql, names.fold(name))
 
-    def check_name(self, name: str, replace: bool) -> None:
-        """A new customer needs a new name, and one who enrols again needs their own."""
+    def check_name(self, name: str, replace: bool, parts: Set[str] = frozenset()) -> None:
+        """A new customer needs a new name, and one who enrols again needs their own.
+
+        `parts` are what is to be enrolled. Adding digits to a phrase replaces nothing, nor does
+        the reverse.
+        """
         names.tidy(name)
         if replace:
             self.get(name)
         elif (known := self.find(name)) and known.enrolled:
+            if known.has_voice and parts and not parts & known.parts:
+                return
             raise VoxlatchError(
                 f"{known.name} is already enrolled: give another name, "
                 "or --replace to enrol the same person again."
@@ -143,42 +154,59 @@ class Customers:
         takes: Sequence["Recording"] | None,
         at: Sequence[UnitRecord] = (),
         replace: bool = False,
+        digits: Sequence["Said"] | None = None,
         **terms: Unpack[Terms],
     ) -> tuple[Customer, list[str]]:
-        """Enrol somebody, by a long code alone if `takes` is None. Gives warnings too.
+        """Enrol their phrase from `takes`, their `digits`, or with neither a long code alone.
 
-        A recording may hold several takes.
+        Gives warnings too. A recording may hold several takes.
 
         A new customer is admitted everywhere unless `at` names units. One who is enrolled again
-        keeps their code, terms and units, and so does one who was imported.
+        keeps their code, terms and units, and so does one who was imported. They keep their phrase
+        if only digits are given, and the reverse.
         """
-        self.check_name(name, replace)
+        parts = {part for part, said in (("phrase", takes), ("digits", digits)) if said is not None}
+        self.check_name(name, replace, parts)
+        learnt = None if digits is None else (digits, self._digits.learn(digits))
+        keep = partial(self._enrol, name, at, replace, parts, terms, learnt)
         if takes is None:
-            return self._enrol(name, at, replace, terms, [], None)
+            return keep([], None)
         separate = self._voices.separate(takes)
         check_count(len(separate))
         known = self.find(name)
-        keep = partial(self._enrol, name, at, replace, terms, separate)
-        return self._voices.learn(known.id if known else 0, separate, keep)
+        return self._voices.learn(known.id if known else 0, separate, partial(keep, separate))
 
     def _enrol(
         self,
         name: str,
         at: Sequence[UnitRecord],
         replace: bool,
+        parts: Set[str],
         terms: Terms,
+        learnt: tuple[Sequence["Said"], "Book"] | None,
         takes: Sequence["Samples"],
         enrolment: "Enrolment | None",
     ) -> tuple[Customer, list[str]]:
-        digits = CODE_DIGITS if enrolment else CODE_ONLY_DIGITS
+        digits = CODE_DIGITS if parts else CODE_ONLY_DIGITS
         warnings = []
         with self._database.change() as revision:
-            self.check_name(name, replace)
+            self.check_name(name, replace, parts)
             customer = self.find(name) or self._add(name, digits, revision)
-            self._voices.erase(customer.id, revision)
+            if parts != {"digits"}:
+                self._voices.erase(customer.id, revision)
+                self.reset_voice(customer)
             if enrolment:
                 warnings = self._keep_voice(customer, takes, enrolment)
-            else:
+            if learnt:
+                said, book = learnt
+                self._digits.store(customer.id, said, book)
+                warnings += book.warnings + [
+                    f"Take {sum(s.digits == said[n].digits for s in said[: n + 1])} of "
+                    f"{said[n].digits} was left out: {fault}."
+                    for n, fault in sorted(book.left_out.items())
+                ]
+            if not parts:
+                self._digits.erase(customer.id)
                 self._database.run("DELETE FROM fingerprints WHERE customer = ?", customer.id)
             if len(customer.code) != digits:
                 self.reissue(customer, digits)
@@ -193,7 +221,6 @@ class Customers:
             if at:
                 self.admit(customer, at)
             self._update(customer, enrolled=int(time.time()), visitor=False)
-            self.reset_voice(customer)
             self.pardon(customer)
             return self.get(customer), warnings
 
@@ -403,6 +430,7 @@ class Customers:
         run = self._database.run
         with self._database.change() as revision:
             self._voices.erase(customer, revision)
+            self._digits.erase(customer)
             run("DELETE FROM customers WHERE id = ?", customer)
             run(
                 "INSERT OR IGNORE INTO removed VALUES (NULL, ?, ?, ?, ?)",

@@ -80,6 +80,18 @@ def _to_format_5(run: Run) -> None:
     run("ALTER TABLE customers ADD COLUMN reissued INTEGER NOT NULL DEFAULT 0")
 
 
+def _to_format_6(run: Run) -> None:
+    """Digits."""
+    run("""CREATE TABLE digit_takes (
+               id INTEGER PRIMARY KEY,
+               customer INTEGER NOT NULL REFERENCES customers ON DELETE CASCADE,
+               digits TEXT NOT NULL, samples BLOB NOT NULL)""")
+    run("CREATE INDEX digit_takes_by_customer ON digit_takes (customer)")
+    run("""CREATE TABLE digit_books (
+               customer INTEGER PRIMARY KEY REFERENCES customers ON DELETE CASCADE,
+               model BLOB NOT NULL, book BLOB NOT NULL)""")
+
+
 def _fold_again(run: Run, table: str, condition: str = "1") -> None:
     """Of names that now match, the plainest stays, and the others get a number: "NAME (2)"."""
     rows = run(f"SELECT id, name FROM {table} WHERE {condition} ORDER BY length(name), id")
@@ -95,4 +107,10 @@ def _fold_again(run: Run, table: str, condition: str = "1") -> None:
         run(sql, name, names.fold(name), number)
 
 
-STEPS: list[Callable[[Run], None]] = [_to_format_2, _to_format_3, _to_format_4, _to_format_5]
+STEPS: list[Callable[[Run], None]] = [
+    _to_format_2,
+    _to_format_3,
+    _to_format_4,
+    _to_format_5,
+    _to_format_6,
+]

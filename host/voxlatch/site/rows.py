@@ -30,6 +30,8 @@ class Customer:
     visitor_ends: int
     visitor_uses: int
     visitor_enrols: bool  # that code is an invitation to enrol, and opens nothing
+    has_phrase: bool
+    has_digits: bool
 
     @property
     def code_only(self) -> bool:
@@ -38,6 +40,11 @@ class Customer:
     @property
     def has_voice(self) -> bool:
         return bool(self.enrolled) and not self.code_only
+
+    @property
+    def parts(self) -> set[str]:
+        """What they have enrolled, of the parts of a challenge."""
+        return {part for part in ("phrase", "digits") if getattr(self, "has_" + part)}
 
     @property
     def visiting(self) -> bool:
@@ -65,12 +72,21 @@ class Customer:
         values = {name: row[name] for name in _FIELDS}
         for day in ("first_day", "last_day"):
             values[day] = row[day] and date.fromisoformat(row[day])
-        for flag in ("suspended", "everywhere", "visitor", "visitor_enrols"):
+        for flag in (
+            "suspended",
+            "everywhere",
+            "visitor",
+            "visitor_enrols",
+            "has_phrase",
+            "has_digits",
+        ):
             values[flag] = bool(row[flag])
         return cls(**values)
 
 
-SELECT_CUSTOMERS = """SELECT *, (SELECT name FROM access_groups WHERE id = group_id) AS "group"
+SELECT_CUSTOMERS = """SELECT *, (SELECT name FROM access_groups WHERE id = group_id) AS "group",
+                      EXISTS (SELECT 1 FROM takes WHERE customer = customers.id) AS has_phrase,
+                      EXISTS (SELECT 1 FROM digit_takes WHERE customer = customers.id) AS has_digits
                       FROM customers"""
 _FIELDS = [column.name for column in fields(Customer)]
 

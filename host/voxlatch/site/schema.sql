@@ -96,6 +96,22 @@ CREATE TABLE fingerprints (
 );
 CREATE INDEX fingerprints_by_customer ON fingerprints (customer);
 
+-- Recordings of one digit, or of several in the order given.
+CREATE TABLE digit_takes (
+    id INTEGER PRIMARY KEY,
+    customer INTEGER NOT NULL REFERENCES customers ON DELETE CASCADE,
+    digits TEXT NOT NULL,
+    samples BLOB NOT NULL
+);
+CREATE INDEX digit_takes_by_customer ON digit_takes (customer);
+
+-- Built from those, as references are from takes.
+CREATE TABLE digit_books (
+    customer INTEGER PRIMARY KEY REFERENCES customers ON DELETE CASCADE,
+    model BLOB NOT NULL,
+    book BLOB NOT NULL
+);
+
 -- Nothing else of a removed customer stays.
 CREATE TABLE removed (
     number INTEGER PRIMARY KEY,

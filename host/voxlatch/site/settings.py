@@ -22,6 +22,7 @@ DEFAULTS: dict[str, Any] = {
     **unit_settings.DEFAULTS,
 }
 WHOLE_SITE = ("method", "timezone")
+CHALLENGES = {"phrase": {"phrase"}, "digits": {"digits"}, "both": {"phrase", "digits"}}
 ONE_UNIT = ("mqtt_open",)  # so that no new door comes with it on
 
 # These keep their roles even on a unit that has lost its settings.
@@ -97,6 +98,7 @@ _DOOR, _LINE = ("door",), ("line",)
 SETTINGS = {
     "method": Setting(_one_of("default", "cepstrum"), "the model, for the whole site"),
     "strictness": Setting(_one_of("relaxed", "normal", "strict"), "how close a voice must be"),
+    "challenge": Setting(_one_of(*CHALLENGES), "their phrase, five random digits, or both"),
     "adapt": Setting(_SWITCH, "references follow a changing voice"),
     "replay_guard": Setting(_SWITCH, "refuse a recording of an earlier try or take"),
     "admit": Setting(_one_of("everyone", "listed"), "listed: only those who were given this unit"),
@@ -132,6 +134,8 @@ def as_typed(value: Any) -> str:
 
 def check(values: dict[str, Any], pins: dict[str, int]) -> None:
     """Refuse settings that are each in range but cannot work together."""
+    if values["challenge"] != "phrase" and values["method"] != "default":
+        raise VoxlatchError("Only the default method checks digits: set challenge=phrase first.")
     if values["action"] == "transfer" and not values["transfer_to"]:
         raise VoxlatchError("A transfer needs a number: set transfer_to as well.")
     if values["operator"] and values["operator"] == values["transfer_to"]:

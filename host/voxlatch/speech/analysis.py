@@ -7,7 +7,7 @@ import numpy as np
 
 from voxlatch_unit import BLOCK, RATE
 from voxlatch_unit.speech.analyser import Analyser
-from voxlatch_unit.speech.endpointer import Endpointer
+from voxlatch_unit.speech.endpointer import GIVE_UP, Endpointer
 from voxlatch_unit.speech.model import Model
 from voxlatch_unit.speech.spectrum import DB
 
@@ -86,9 +86,12 @@ def block_levels(model: Model, analysis: Analysis) -> list[int]:
     return integers(analysis.decibels[step - 1 :: step] * DB).tolist()
 
 
-def endpoints(model: Model, analysis: Analysis, margin: int = 0) -> Endpoints:
+def endpoints(
+    model: Model, analysis: Analysis, margin: int = 0, patience: int = GIVE_UP
+) -> Endpoints:
     """By the unit's own endpointer. Of a pause within a phrase, `margin` blocks a side are kept."""
     endpointer, floors, phrases = Endpointer(model), [], []
+    endpointer.patience = patience
     for level in block_levels(model, analysis):
         endpointer.hear(level)
         floors.append(endpointer.floor)

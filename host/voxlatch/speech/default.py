@@ -87,11 +87,13 @@ class Default(Method):
         self, reference: Any, adaptation: bytes, takes: Sequence[Take]
     ) -> tuple[int, Iterable[Iterator[int | None]]]:
         own = Reference(self.design, reference, adaptation)
+        found = warps(self.design, self._unpack(own), [take.frames for take in takes], np.floor)
+        return own.threshold, (each.scores() for each in found)
+
+    def _unpack(self, own: Reference) -> Template:
         values = np.asarray(own.template, np.float64)
         rows = values[:-TONE].reshape(own.rows, -1)
-        template = Template(rows[:, :-1] - 128, rows[:, -1], values[-TONE:], own.bias)
-        found = warps(self.design, template, [take.frames for take in takes], np.floor)
-        return own.threshold, (each.scores() for each in found)
+        return Template(rows[:, :-1] - 128, rows[:, -1], values[-TONE:], own.bias)
 
 
 class DefaultInFloats(Default):

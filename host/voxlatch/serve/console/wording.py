@@ -38,6 +38,8 @@ _EVENTS = {
 _REASONS = {
     "voice": "voice did not match",
     "replay": "a recording: give them a new code",
+    "wrong-digits": "not the digits asked for",
+    "no-digits": "no digits enrolled",
     "delay": "too many tries",
     "code-only": "by code alone",
 }
@@ -45,6 +47,7 @@ _STATES = {"waiting": "Not enrolled", "not yet": "Starts later", "code only": "C
 _LABELS = {
     "adapt": "Adapt to voices",
     "admit": "Whom it admits",
+    "challenge": "What people say",
     "echo_ms": "Echo, in ms",
     "flash_ms": "Hook flash, in ms",
     "mqtt_duress": "Duress over MQTT",
@@ -61,6 +64,7 @@ _LABELS = {
 _HELP = {
     "voice": "Their voice scores low: enrol them again where they speak. For a cold, lend them a "
     "visitor's code.",
+    "no-digits": "The unit asks for digits, and they have none: enrol them again there.",
     "wrong length": "Have them say the phrase at the pace that they enrolled with, or enrol again.",
     "out-of-hours": "They come outside their group's hours.",
     "not-yet": "They come before their first day.",

@@ -27,6 +27,7 @@ else:
     flash.use_folder()
     runtime.overlay("gc", mem_free=lambda: 0)
 
+flash.watch_prompts()
 wire.sleep_ms(0)  # learn the state of the pins
 with open("main.py", "rb") as file:
     main = compile(file.read(), "main.py", "exec")

@@ -1,5 +1,6 @@
 """The Pico's filesystem: littlefs in an image under MicroPython, a folder under CPython."""
 
+import builtins
 import os
 import sys
 
@@ -82,3 +83,15 @@ def _folder_statvfs(path: str) -> tuple[int, ...]:
 def use_folder() -> None:
     sys.addaudithook(_watch_writes)
     overlay("os", rename=os.replace, statvfs=_folder_statvfs)
+
+
+def watch_prompts() -> None:
+    """A site's own recording of a digit cannot be known by its sound."""
+    plain = open
+
+    def watched(path: str, *arguments: str, **options: str) -> object:
+        if isinstance(path, str) and path.startswith("prompts/"):
+            wire.tell(protocol.PROMPT_OPENED, 0, 0, path.split("/")[1].encode())
+        return plain(path, *arguments, **options)  # type: ignore[call-overload]
+
+    builtins.open = watched  # type: ignore[assignment]

@@ -20,6 +20,7 @@ POWER_FAILED = 14
 SCRATCH = 15  # the value of the watchdog's first scratch register, which a reset keeps
 RS485_OPENED = 16
 RS485 = 17  # bytes for the pair
+PROMPT_OPENED = 18  # its name
 
 STARTED, FLUSHED, STOPPED = range(3)
 

@@ -1,0 +1,129 @@
+"""Measures prompted digits on a corpus that is laid out as DIGIT/SPEAKER/TAKE."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from .. import audio
+from ..errors import BadTakesError, VoxlatchError
+from ..speech.digits import ASKED, DIGITS, Digits, Said, joined
+from ..speech.phrase import Take as Analysed
+from .conditions import Condition
+from .corpus import Corpus, Take
+from .metrics import Scores, Trial
+
+T = TypeVar("T")
+
+GENUINE, IMPOSTOR, OTHER_PROMPT, ONE_OFF = "genuine", "impostor", "other_prompt", "one_digit_off"
+_ANSWERS = 600  # by all speakers together
+_FEWEST_EACH = 10
+_IMPOSTORS = 5  # for each answer
+_OTHER_PROMPTS = 2
+_LONGEST_PAUSE = 0.6  # seconds
+_CLEAR = Condition()
+
+
+def holds_digits(corpus: Corpus) -> bool:
+    """More digits than a prompt has, so that one can be wrong, and nothing else."""
+    return len(corpus.phrases) > ASKED and corpus.phrases.keys() <= set(DIGITS)
+
+
+@dataclass(frozen=True)
+class Speaker:
+    name: str
+    book: bytes
+    later: dict[str, list[Take]]  # the takes of each digit that the book has not heard
+
+
+def enrolled(
+    corpus: Corpus, method: Digits, takes: int = 5, condition: Condition = _CLEAR
+) -> list[Speaker]:
+    """Each with the first takes of each digit, but never the last. Some may have too few."""
+    speakers = []
+    for name in sorted({name for said in corpus.phrases.values() for name in said}):
+        own = {digit: said.get(name, []) for digit, said in corpus.phrases.items()}
+        used = {digit: min(takes, len(files) - 1) for digit, files in own.items()}
+        said = [Said(d, condition.hear(take)) for d in own for take in own[d][: used[d]]]
+        with suppress(BadTakesError):
+            book = method.book(said, "".join(own)).data
+            speakers.append(Speaker(name, book, {d: own[d][used[d] :] for d in own}))
+    if len(speakers) < 2:
+        raise VoxlatchError(
+            "Digits are measured on two speakers or more, each with three good takes or more of "
+            "every digit: record those."
+        )
+    return speakers
+
+
+def trials(
+    speakers: Sequence[Speaker],
+    method: Digits,
+    judge: Callable[[bytes, str, list[Analysed]], Iterable[T]],
+    condition: Condition = _CLEAR,
+    advance: Callable[[int, int], None] = lambda done, total: None,
+) -> Iterator[tuple[str, str, Take, T]]:
+    """The kind, the customer, the answer's first take, and what `judge` makes of the answer.
+
+    Every second prompt is answered with pauses, and the others with the digits run together.
+    """
+    random, known = np.random.default_rng(0), list(speakers[0].later)
+    count = max(_ANSWERS // len(speakers), _FEWEST_EACH)
+
+    def draw() -> str:
+        return "".join(random.permutation(known)[:ASKED])
+
+    for number in range(count):
+        advance(number, count)
+        prompt, answers = draw(), []
+        for speaker in speakers:
+            takes = [speaker.later[d][random.integers(len(speaker.later[d]))] for d in prompt]
+            pauses = random.uniform(0, _LONGEST_PAUSE * (number % 2), ASKED - 1)
+            sound = joined([audio.read(take.path) for take in takes], pauses)
+            heard = condition.apply(sound, f"{speaker.name} {number}")
+            answers.append((takes[0], method.analyse(heard)))
+        for at, customer in enumerate(speakers):
+            others = random.permutation(np.delete(np.arange(len(speakers)), at))[:_IMPOSTORS]
+            wrong = random.choice([digit for digit in known if digit not in prompt])
+            asked = [
+                (prompt, [(GENUINE, at), *((IMPOSTOR, other) for other in others)]),
+                (prompt.replace(prompt[random.integers(ASKED)], wrong), [(ONE_OFF, at)]),
+            ]
+            another = (draw() for _ in range(_OTHER_PROMPTS))
+            asked += [(digits, [(OTHER_PROMPT, at)]) for digits in another if digits != prompt]
+            for digits, tried in asked:
+                found = judge(customer.book, digits, [answers[who][1] for _, who in tried])
+                for (kind, who), outcome in zip(tried, found, strict=True):
+                    yield kind, customer.name, answers[who][0], outcome
+
+
+def measure(
+    corpus: Corpus,
+    method: Digits,
+    takes: int = 5,
+    strictness: str = "normal",
+    enrol: Condition = _CLEAR,
+    test: Condition = _CLEAR,
+    advance: Callable[[int, int], None] = lambda done, total: None,
+) -> dict[str, Any]:
+    """Rates in per cent, how many trials of each kind they are from, and who was left out."""
+    speakers = enrolled(corpus, method, takes, enrol)
+    by_kind: dict[str, list[Trial]] = {k: [] for k in (GENUINE, IMPOSTOR, OTHER_PROMPT, ONE_OFF)}
+    for kind, customer, take, decision in trials(
+        speakers, method, partial(method.answer, strictness=strictness), test, advance
+    ):
+        trial = Trial(customer, take, decision.accepted, decision.score, decision.threshold)
+        by_kind[kind].append(trial)
+    rates = vars(Scores(by_kind[GENUINE] + by_kind[IMPOSTOR]).rates()) | {
+        kind: 100 * sum(trial.accepted for trial in by_kind[kind]) / len(by_kind[kind])
+        for kind in (OTHER_PROMPT, ONE_OFF)
+    }
+    everybody = {name for said in corpus.phrases.values() for name in said}
+    return {name: round(rate, 2) for name, rate in rates.items()} | {
+        "trials": {kind: len(found) for kind, found in by_kind.items()},
+        "speakers": len(speakers),
+        "left_out": sorted(everybody - {speaker.name for speaker in speakers}),
+    }

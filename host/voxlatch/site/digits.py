@@ -1,0 +1,76 @@
+"""Customers' recordings of digits, and the books built from them."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from ..errors import BadTakesError
+from .database import Database
+
+if TYPE_CHECKING:
+    from ..speech.digits import Book, Said
+
+
+class Digits:
+    """Imports the signal processing only when it is used, so that listing stays quick."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def takes(self, customer: int) -> list["Said"]:
+        import numpy as np
+
+        from ..speech.digits import Said
+
+        sql = "SELECT digits, samples FROM digit_takes WHERE customer = ? ORDER BY id"
+        rows = self._database.run(sql, customer)
+        return [Said(digits, np.frombuffer(samples, "<i2")) for digits, samples in rows]
+
+    def learn(self, takes: Sequence["Said"]) -> "Book":
+        """Slow, so not for a transaction."""
+        from ..speech.digits import Digits
+
+        return Digits().book(takes)
+
+    def book(self, customer: int) -> bytes:
+        """Built again from the takes if the model has changed."""
+        sql = "SELECT book FROM digit_books WHERE customer = ? AND model = ?"
+        if stored := self._database.value(sql, customer, _model()):
+            return stored
+        name_and_state = "SELECT name, revision FROM customers WHERE id = ?"
+        with self._database.transaction("DEFERRED"):
+            takes, before = self.takes(customer), self._database.run(name_and_state, customer)
+        try:
+            book = self.learn(takes)
+        except BadTakesError as error:
+            raise BadTakesError(
+                f"The digits of {before[0][0] if before else 'a removed customer'} do not suit "
+                "this model, so they are refused: run `host enroll NAME --replace` for them."
+            ) from error
+        with self._database.transaction():
+            if self._database.run(name_and_state, customer) == before:
+                self._keep(customer, book)
+        return book.data
+
+    def store(self, customer: int, takes: Sequence["Said"], book: "Book") -> None:
+        self.erase(customer)
+        sql = "INSERT INTO digit_takes (customer, digits, samples) VALUES (?, ?, ?)"
+        for digits, samples in takes:
+            self._database.run(sql, customer, digits, samples.astype("<i2").tobytes())
+        self._keep(customer, book)
+
+    def _keep(self, customer: int, book: "Book") -> None:
+        sql = "INSERT OR REPLACE INTO digit_books VALUES (?, ?, ?)"
+        self._database.run(sql, customer, _model(), book.data)
+
+    def erase(self, customer: int) -> None:
+        self._database.run("DELETE FROM digit_takes WHERE customer = ?", customer)
+        self._database.run("DELETE FROM digit_books WHERE customer = ?", customer)
+
+
+def _model() -> bytes:
+    """A short hash of all that a book depends on, but for the takes."""
+    from ..speech import model_file
+    from ..speech.digits import shipped_terms
+
+    return hashlib.sha256(model_file("default") + repr(shipped_terms()).encode()).digest()[:8]

@@ -1,0 +1,34 @@
+"""Real speakers' digits, to enrol with and to answer prompts with."""
+
+from functools import cache
+
+from voxlatch import audio
+from voxlatch.speech.digits import DIGITS, Digits, Said, joined
+
+
+def files(speech, speaker, digit):
+    return sorted(sorted((speech / "digits/english" / digit).iterdir())[speaker].iterdir())
+
+
+@cache
+def enrolment(speech, speaker=0):
+    return [Said(d, audio.read(path)) for d in DIGITS for path in files(speech, speaker, d)[:5]]
+
+
+@cache
+def book(speech, speaker=0):
+    return Digits().book(enrolment(speech, speaker)).data
+
+
+def answer(speech, digits, speaker=0, take=5, pause=0.15):
+    words = [audio.read(files(speech, speaker, digit)[take]) for digit in digits]
+    return joined(words, [pause] * (len(words) - 1))
+
+
+def folder_of(speech, folder, speaker=0, takes=slice(5)):
+    """As a user would lay them out."""
+    for digit in DIGITS:
+        (folder / digit).mkdir(parents=True)
+        for path in files(speech, speaker, digit)[takes]:
+            (folder / digit / path.name).write_bytes(path.read_bytes())
+    return folder

@@ -1,0 +1,138 @@
+"""Fits the terms of prompted digits to the default model, or measures them.
+
+    python -m tools.digits SPEECH fit
+    python -m tools.digits SPEECH table [--folds FIRST.model SECOND.model]
+
+`fit` writes speech/digits.json, from words of `arabic` and `mandarin` that are no digits. `table`
+writes the rates into docs/security.md. Both are seeded. FIRST is a model that has not heard the
+first, third, fifth... Arabic speakers, and SECOND one that has not heard the others.
+"""
+
+import argparse
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from voxlatch import speech
+from voxlatch.evaluation import Condition
+from voxlatch.evaluation.corpus import Corpus, Take
+from voxlatch.evaluation.digits import (
+    IMPOSTOR,
+    ONE_OFF,
+    OTHER_PROMPT,
+    enrolled,
+    measure,
+    trials,
+)
+from voxlatch.speech.digits import TERMS_FILE, Digits, Terms
+
+PAGE = Path(__file__).parent.parent / "docs" / "security.md"
+ARABIC_DIGITS = ("zero", "one", "two", "three", "six", "seven", "eight")
+FITTED_ON = {
+    "arabic": ("no", "ok", "yes", "up", "down", "open", "close", "send", "move", "right"),
+    "mandarin": ("02", "04", "05", "06", "07", "08", "09", "10", "11", "13"),
+}
+# Half of each target, on each set: the model was trained on these speakers.
+MOST_ACCEPTED = {IMPOSTOR: 0.005, ONE_OFF: 0.025, OTHER_PROMPT: 0.001}
+_FIRST_GUESS = Terms(0, 20)  # enrolment needs a slack too
+_SLACKS = range(30, -1, -1)
+_COLUMNS = {
+    "Impostors accepted": "false_accept",
+    "Customers refused": "false_reject",
+    "Own answer to another prompt accepted": "other_prompt",
+    "... with one digit different": "one_digit_off",
+}
+
+Paths = list[tuple[int, float]]
+
+
+def as_digits(folder: Path, words: Sequence[str]) -> Corpus:
+    """Each word stands for a digit."""
+    return Corpus(
+        {
+            str(digit): {
+                own.name: [Take(word, own.name, path) for path in sorted(own.iterdir())]
+                for own in sorted((folder / word).iterdir())
+            }
+            for digit, word in enumerate(words)
+        },
+        {},
+    )
+
+
+def fit(folder: Path) -> Terms:
+    """The lowest threshold that keeps impostors out unaided, and then the widest slack."""
+    method = Digits(terms=_FIRST_GUESS)
+    found: dict[tuple[str, str], list[Paths]] = {}
+    for name, words in FITTED_ON.items():
+        speakers = enrolled(as_digits(folder / "words" / name, words), method)
+        for kind, _, _, paths in trials(speakers, method, method.paths):
+            found.setdefault((kind, name), []).append(paths)
+
+    def holds(kind: str, threshold: int, slack: float) -> bool:
+        def passes(paths: Paths) -> bool:
+            return any(score >= threshold and shortfall <= slack for score, shortfall in paths)
+
+        rates = (np.mean([*map(passes, found[kind, name])]) for name in FITTED_ON)
+        return float(max(rates)) <= MOST_ACCEPTED[kind]
+
+    threshold = method.design.lowest_pass - method.design.margins[0]  # or `relaxed` would not be
+    while not holds(IMPOSTOR, threshold, np.inf):
+        threshold += 5
+    wrong = ONE_OFF, OTHER_PROMPT
+    return Terms(threshold, next(s for s in _SLACKS if all(holds(k, threshold, s) for k in wrong)))
+
+
+def arabic(folder: Path, folds: Sequence[Path]) -> dict[str, float]:
+    corpus = as_digits(folder / "words/arabic", ARABIC_DIGITS)
+    if not folds:
+        return measure(corpus, Digits())
+    found, everybody = [], sorted(corpus.phrases["0"])
+    for fold, model in enumerate(folds):
+        unheard = {
+            digit: {name: said[name] for name in everybody[fold :: len(folds)]}
+            for digit, said in corpus.phrases.items()
+        }
+        found.append(measure(replace(corpus, phrases=unheard), Digits(model.read_bytes())))
+    return {key: np.mean([each[key] for each in found]) for key in _COLUMNS.values()}
+
+
+def table(folder: Path, folds: Sequence[Path]) -> str:
+    english = as_digits(folder / "digits/english", "0123456789")
+    noise = Condition(noises=tuple(sorted((folder / "noise").iterdir())))
+    room = Condition(rooms=tuple(sorted((folder / "rooms").iterdir())), direct_db=6)
+    rows = {
+        "`english`": measure(english, Digits()),
+        "– with noise at 15 dB": measure(english, Digits(), test=noise),
+        "– in a room that enrolment did not have": measure(english, Digits(), test=room),
+        f"`arabic`, {'by folds' if folds else 'which the model trained on'}": arabic(folder, folds),
+    }
+    lines = [["% of tries", *_COLUMNS], ["---"] * (len(_COLUMNS) + 1)]
+    lines += [
+        [name, *(f"{row[key]:.2f}" for key in _COLUMNS.values())] for name, row in rows.items()
+    ]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("speech", type=Path)
+    parser.add_argument("job", choices=("fit", "table"))
+    parser.add_argument("--folds", type=Path, nargs=2, default=[])
+    arguments = parser.parse_args()
+    if arguments.job == "fit":
+        text = json.dumps(fit(arguments.speech)._asdict())
+        Path(speech.__file__).with_name(TERMS_FILE).write_text(text + "\n")
+    else:
+        text = table(arguments.speech, arguments.folds)
+        marked = re.compile(r"(?<=<!-- digits -->\n\n).*?(?=\n\n<!-- end -->)", re.DOTALL)
+        PAGE.write_text(marked.sub(text, PAGE.read_text(encoding="utf-8")), encoding="utf-8")
+    print(text)
+
+
+if __name__ == "__main__":
+    main()
