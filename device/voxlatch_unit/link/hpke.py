@@ -33,7 +33,12 @@ def x25519(scalar: bytes, point: bytes) -> bytes:
         ladder[bit] = aa * bb % prime, e * (aa + 121665 * e) % prime
         ladder[1 - bit] = plus * plus % prime, minus * minus % prime * u % prime
     x, z = ladder[0]
-    return (x * pow(z, prime - 2, prime) % prime).to_bytes(_POINT_SIZE, "little")
+    # x / z is x * z ** (prime - 2). No OSDP reply could go out during one long call of pow().
+    for place in range(255):
+        if place not in (2, 4):  # the exponent's only zeros
+            x = x * z % prime
+        z = z * z % prime
+    return x.to_bytes(_POINT_SIZE, "little")
 
 
 def _extract(suite: bytes, salt: bytes, label: bytes, material: bytes) -> bytes:
