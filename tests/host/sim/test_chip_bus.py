@@ -16,9 +16,9 @@ from voxlatch.verification import verifier
 CHIP_MPY, PATIENCE = 4 << 10 | 3 << 8 | 6, 3000
 
 
-def move_to_chip(state):
+def move_to_chip(state, kind="door"):
     """The flash that unix MicroPython has filled, with the chip's firmware: it saves an install."""
-    folder, files = state / "micropython", firmware.files("door", CHIP_MPY)
+    folder, files = state / "micropython", firmware.files(kind, CHIP_MPY)
     for name, content in files.items():
         (folder / name).write_bytes(content)
     copy = f"import sys; sys.path.append({str(Path(standin.__file__).parent)!r}); import flash; "

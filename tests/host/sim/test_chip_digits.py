@@ -1,0 +1,37 @@
+"""Prompted digits on the emulated chip, on the two kinds of unit with least heap. It is slow."""
+
+import pytest
+import soundfile
+
+from tests import digits as real
+from tests.host.sim.test_chip import last_sound_ms
+from tests.host.sim.test_chip_bus import move_to_chip
+from tests.rig import rig_of
+from voxlatch.verification import verifier
+from voxlatch_unit import RATE
+
+
+@pytest.mark.parametrize(("kind", "output"), [("door", "osdp"), ("line", "relay")])
+def test_an_answer_passes_in_time_with_the_laptops_score(uf2, speech, tmp_path, kind, output):
+    with rig_of(tmp_path, kind, "micropython") as rig:
+        digits = real.enrolment(speech)
+        customer = rig.site.customers.enrol("customer", None, digits=digits, card=1)[0]
+        rig.configure(challenge="digits", output=output)
+        rig.log()
+    move_to_chip(tmp_path / "unit", kind)
+    with rig_of(tmp_path, kind, firmware=uf2) as rig:
+        rig.sim.do(*rig.enter(customer.code))
+        asked = rig.sim.wait_for("challenge", timeout=3000)["digits"]
+        soundfile.write(answer := tmp_path / "answer.wav", real.answer(speech, asked), RATE)
+        visit = rig.play(f"say {answer}")
+        assert visit.decisions == [True]
+        spoke_until = visit.of("speech")[0]["ms"] + last_sound_ms(answer)
+        print(f"last sound to decision: {visit.of('decision')[0]['ms'] - spoke_until} ms")
+        rig.log()
+        with rig.connect() as unit:
+            facts = unit.description
+        [event] = rig.site.log.events(kinds=["accepted"])
+        print(f"heap: {facts['heap_free']} bytes; score {event.score}")
+        assert facts["dropped_samples"] == 0 and facts["heap_free"] >= 25_000
+        if kind == "door":  # a line's converter adds its own rounding
+            assert event.score == verifier(rig.site, customer, digits=asked)(answer).score
