@@ -3,7 +3,7 @@
 from .storage import roster
 from .storage.timetable import ANY_TIME, Timetable, within
 
-# No voice is tested for these and they pass by themselves, so they bring no lockout nearer.
+# These end by themselves and show nothing of a voice, so they bring no lockout nearer.
 PASSING = ("lockdown", "not-yet", "out-of-hours")
 
 

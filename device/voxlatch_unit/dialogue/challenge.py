@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from ..storage.limits import Limits
     from ..storage.pairing import Pairing
     from ..timing import Timekeeper
-    from .common import Dialogue, Listener
+    from .common import Dialogue
     from .digits import Prompts
 
 TRIES = 3
@@ -101,6 +101,10 @@ class Challenge:
         dialogue, entry = self._dialogue, self._entry
         self._digits = self._draw()
         objection = self._objection()
+        if not self._code_only:
+            # Even so: a try that is refused now must not serve as a recording later.
+            lacking = self._expect(self._digits)
+            objection = objection or lacking
         try:
             self._limits.charge(
                 self._account, bool(entry.customer) and objection not in rules.PASSING
@@ -114,11 +118,9 @@ class Challenge:
         except Abandoned as gone:
             self._count_failure(gone.args[0], None)
             raise
-        if not (objection or reason):
-            objection = self._last_objection()
-        if objection or reason:
-            self._refuse("silence" if reason == "silence" else objection or reason, score)
-            return reason or objection
+        if reason := reason or objection or self._last_objection():
+            self._refuse(reason, score)
+            return reason
         dialogue.admit(entry)
         if self._unlocks:
             self._lock.unlock_during(*self._unlocks)
@@ -132,7 +134,7 @@ class Challenge:
         return ""
 
     def _objection(self) -> str:
-        """Why no voice could pass, if so. Otherwise the verifier is left expecting theirs."""
+        """Why no voice could pass, if so."""
         entry, date = self._entry, self._time.date()
         timetable = self._customers.load_timetable()
         locked_out, used = self._limits.suspended(self._account), uses.so_far(entry)
@@ -143,9 +145,7 @@ class Challenge:
         self._unlocks = None
         if date is not None and not entry.flags & roster.VISITOR:
             self._unlocks = timetable.times(UNLOCKED, date // 60), date // 60
-        if not self._dialogue.can_admit(entry):
-            return "no-card"
-        return "" if self._code_only else self._expect(self._digits)
+        return "" if self._dialogue.can_admit(entry) else "no-card"
 
     def _draw(self) -> str:
         if self._dialogue.settings["challenge"] == "phrase":
@@ -156,9 +156,11 @@ class Challenge:
         return self._prompts.draw()
 
     def _expect(self, digits: str) -> str:
+        """Make ready for their phrase, or for those digits. Gives what the unit lacks, if any."""
         try:
             self._customers.expect(self._entry.customer, self._carried[bool(digits)], digits)
         except RecordError as error:
+            self._customers.expect(0, 0, digits)
             return error.args[0]
         return ""
 
@@ -178,44 +180,41 @@ class Challenge:
         self._journal.note(event, self._entry.customer, score, reason, threshold)
 
     def _ask(self, prompt: str, objection: str) -> tuple[int | None, str]:
-        """The score, and why it did not pass."""
+        """The score, and why the try did not pass."""
         if self._digits:
-            score, reason = self._ask_digits(prompt, objection)
+            score, reason = self._ask_digits(prompt, bool(objection))
         else:
-            score, reason = self._hear(prompt, objection, "", False)
-        if reason and reason != "silence":
+            score, reason = self._hear(prompt, "", bool(objection))
+        if reason == "silence":
+            return None, reason
+        if objection or reason:
             self._finish_beat(self._dialogue.heard_at)
-        return score, reason
+        return (None, objection) if objection else (score, reason)
 
-    def _ask_digits(self, prompt: str, objection: str) -> tuple[int | None, str]:
+    def _ask_digits(self, prompt: str, hide: bool) -> tuple[int | None, str]:
         """And then any phrase, whatever the digits came to. Nothing shows which of them failed."""
         from .digits import spoken
 
         both = self._dialogue.settings["challenge"] == "both"
         prompts = ("repeat " if prompt == "speak" else "refused repeat ") + spoken(self._digits)
-        first = self._hear(prompts, objection, self._digits, both)
+        first = self._hear(prompts, self._digits, hide or both)
         if not both or first[1] == "silence":
             return first
-        threshold, objection = self._threshold, objection or self._expect("")
+        threshold, lacking = self._threshold, self._expect("")
         self._finish_beat(self._dialogue.heard_at)
-        score, reason = self._hear("speak", objection, "", bool(first[1]))
-        if reason in ("silence", "replay") or not (first[1] or objection):
+        score, reason = self._hear("speak", "", hide or bool(first[1]))
+        if reason in ("silence", "replay") or not (first[1] or lacking):
             return score, reason
         self._threshold = threshold
-        return first[0], objection or first[1]
+        return first[0], lacking or first[1]
 
-    def _hear(self, prompt: str, objection: str, digits: str, hide: bool) -> tuple[int | None, str]:
+    def _hear(self, prompt: str, digits: str, hide: bool) -> tuple[int | None, str]:
         """With `hide`, a pass takes as long as a refusal."""
         customers = self._customers
-        verifier = customers.expect(0, 0, digits) if objection else customers.verifier
+        verifier, guard = customers.verifier, customers.guard
         assert verifier
-        guard = customers.guard
-        listener: Listener = guard
-        if hide:
-            from .digits import Unhurried
-
-            listener = Unhurried(guard, verifier.listener)
-        heard = self._dialogue.ask(prompt, listener)
+        guard.hides = hide
+        heard = self._dialogue.ask(prompt, guard)
         verdict = verifier.verdict()
         self._threshold = verdict.threshold
         if not heard and verdict.reason == "no speech":

@@ -1,14 +1,9 @@
 """Chooses the digits to ask for. Only units that ask for digits import this."""
 
 import os
-from array import array
 
-from ..compat import TYPE_CHECKING, const
+from ..compat import const
 from ..speech.digits import ASKED
-
-if TYPE_CHECKING:
-    from ..replay.guard import Guard
-    from ..speech.listener import Listener
 
 RECENT = const(100)  # prompts; they rule out a twelfth of all 30,240 at most
 
@@ -43,19 +38,3 @@ class Prompts:
 def spoken(digits: str) -> str:
     """The names of the prompts that say them."""
     return "digit-" + " digit-".join(digits) + " beep"
-
-
-class Unhurried:
-    """Listens to the end even after a pass, so that the next prompt's moment tells nothing."""
-
-    def __init__(self, guard: "Guard", listener: "Listener") -> None:
-        self._guard, self._listener = guard, listener
-        self.speaking = self._decided = False
-
-    def hear(self, block: array) -> bool:
-        if self._decided:
-            self._listener.hear(block)
-        else:
-            self._decided = self._guard.hear(block)
-        self.speaking = self._listener.speaking
-        return self._listener.endpointer.finished

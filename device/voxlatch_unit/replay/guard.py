@@ -11,7 +11,10 @@ if TYPE_CHECKING:
 
 
 class Guard:
-    """For each try: begin(), then hear() in the verifier's stead, then look at `replayed`."""
+    """For each try: begin(), then hear() in the verifier's stead, then look at `replayed`.
+
+    With `hides`, or for a replay, it listens on after a pass until any refusal would have come.
+    """
 
     def __init__(self, scratch: memoryview, ring: memoryview) -> None:
         self.peaks = Peaks(scratch, ring)
@@ -22,30 +25,36 @@ class Guard:
         """`path` is the customer's file. With none, the verifier listens alone."""
         self._verifier, self._path = verifier, path
         self._unsaved = self.hand_over()
-        self.speaking = self.replayed = False
+        self.speaking = self.replayed = self.hides = self._decided = False
         if path:
             self.peaks.begin()
 
     def hear(self, block: array) -> bool:
+        listener = self._verifier.listener
+        if self._decided:
+            listener.hear(block)
+        else:
+            if self._path:
+                self.peaks.hear(block)
+            self._decided = self._verifier.hear(block)
+            if self._decided and self._path:
+                self._judge()
+        self.speaking = listener.speaking
+        if self.hides or self.replayed:
+            return listener.endpointer.finished
+        return self._decided
+
+    def _judge(self) -> None:
         verifier = self._verifier
-        if self.replayed:  # it is refused when any other try would be, and no sooner
-            return verifier.listener.hear(block)
-        if self._path:
-            self.peaks.hear(block)
-        decided = verifier.hear(block)
-        self.speaking = verifier.speaking
-        if not (decided and self._path):
-            return decided
         verdict = verifier.verdict()
         if verdict.score is None:
-            return True
+            return
         # A try that helps the next one must be new too, or one near miss played thrice would pass.
         if verdict.carry > 0 or verdict.score >= verdict.threshold + verifier.model.margins[0]:
             self.replayed = self._heard_before()
             self._passed = verdict.accepted and not self.replayed
             if not (verdict.accepted or self.replayed):
                 self._unsaved.append(self.peaks.fingerprint(fingerprints.NEAR_MISS))
-        return not (verdict.accepted and self.replayed)
 
     def hand_over(self) -> list[bytearray]:
         """The fingerprints of the visit that is over, to be stored."""

@@ -68,6 +68,18 @@ def test_a_replay_is_refused_just_as_an_unknown_code_is(guarded):
     assert replay[0] == unknown[0] and replay[1] == pytest.approx(unknown[1], abs=40)
 
 
+def test_a_try_that_no_voice_could_pass_is_remembered_and_looks_no_different(guarded):
+    rig = guarded()
+    rig.site.customers.suspend(rig.customer)
+    rig.sync()
+    own, unknown = (outward(rig.visit(code, rig.genuine)) for code in (rig.code, "000000"))
+    assert own[0] == unknown[0] and own[1] == pytest.approx(unknown[1], abs=40)
+    assert reasons(rig)[0] == "suspended" and kinds(rig) == [TAKE] * 5 + [PASSED]
+    rig.site.customers.resume(rig.customer)
+    rig.sync()
+    assert not rig.admits(rig.code) and reasons(rig)[0] == "replay"
+
+
 def test_a_near_miss_is_remembered_within_the_visit_and_after_it(guarded, monkeypatch):
     rig = guarded()
     reference = rig.site.voices.reference(rig.customer.id)
