@@ -67,13 +67,16 @@ class Updates:
     def _digests(self, call: "Call") -> dict:
         """A page of the files in a folder, or the files named."""
         message = call.message
-        paths = flash.paths(message["folder"]) if "folder" in message else message["paths"]
-        end = message["first"] + _PAGE
+        first = message["first"]
+        if "folder" in message:
+            paths = flash.paths(message["folder"], first, _PAGE + 1)
+        else:
+            paths = message["paths"][first:]
         page = {
             path: None if flash.size(path) is None else self._digest(path).hex()
-            for path in paths[message["first"] : end]
+            for path in paths[:_PAGE]
         }
-        return {"digests": page, "next": end if end < len(paths) else None}
+        return {"digests": page, "next": first + _PAGE if len(paths) > _PAGE else None}
 
     def _read(self, call: "Call") -> dict:
         with open(call.message["path"], "rb") as file:

@@ -26,14 +26,13 @@ PATIENCE = const(80)  # blocks of quiet that end an answer: people stop to think
 UNSURE = const(5)  # a frame with less confidence is a pause
 PAUSE_KEPT = const(3)  # frames; the matcher is spared the rest, as it remembers only so many
 LEAST_HEARD = const(40)  # per cent of a digit's share of the confidence: with less, it is missing
+UNLIKE = const(3200)  # a frame and a row with less than this product are simply unlike
+LIKENESS_SHIFT = const(5)
 
 _ROW_COUNT = const(12)  # where a reference's header has it
 _FITS = const(11)  # bytes for a frame: its likeness to each digit, then its confidence
-
-# Viper needs its constants in the module. These are warp.py's.
-_RING = const(128)
-_UNLIKE = const(3200)
-_LIKENESS_SHIFT = const(5)
+_HEARD = const(10)
+_RING = const(128)  # as in warp.py, but viper needs its constants in the module
 
 
 @micropython.viper
@@ -42,39 +41,23 @@ def _note(products: ptr32, offsets: ptr32, confidence: int, fits: ptr8, frame: i
     pad = int(SPARE_BITS)
     at = (frame & (_RING - 1)) * _FITS
     for digit in range(10):
-        best = _UNLIKE
+        best = UNLIKE
         for row in range(digit * ROWS, digit * ROWS + ROWS):
             product = (products[row] - offsets[row]) << pad >> pad
             if product > best:
                 best = product
-        fits[at + digit] = (best - _UNLIKE) >> _LIKENESS_SHIFT
-    fits[at + 10] = confidence
+        fits[at + digit] = (best - UNLIKE) >> LIKENESS_SHIFT
+    fits[at + _HEARD] = confidence
 
 
 @micropython.viper
-def _heard(fits: ptr8, first: int, end: int) -> int:
-    """The sum of those frames' confidences."""
+def _total(fits: ptr8, first: int, end: int, digit: int) -> int:
+    """Those frames' likeness to a digit, summed by confidence. For _HEARD, the confidence alone."""
     total = 0
     for frame in range(first, end):
-        total += fits[(frame & (_RING - 1)) * _FITS + 10]
+        at = (frame & (_RING - 1)) * _FITS
+        total += fits[at + _HEARD] * (1 if digit == _HEARD else fits[at + digit])
     return total
-
-
-@micropython.viper
-def _shortfall(fits: ptr8, first: int, end: int, digit: int) -> int:
-    """By how much the best digit's likeness exceeds this one's, summed by confidence."""
-    own = 0
-    best = 0
-    for other in range(10):
-        total = 0
-        for frame in range(first, end):
-            at = (frame & (_RING - 1)) * _FITS
-            total += fits[at + other] * fits[at + 10]
-        if other == digit:
-            own = total
-        if total > best:
-            best = total
-    return best - own
 
 
 def join(model: "Model", book: memoryview, digits: str, room: memoryview) -> tuple:
@@ -148,13 +131,14 @@ class Answer:
     def _as_asked(self) -> bool:
         matcher, fits = self._verifier.matcher, self._fits
         end = matcher.entered(self._last_row) + 1
-        least = LEAST_HEARD * _heard(fits, matcher.entered(0), end)
+        least = LEAST_HEARD * _total(fits, matcher.entered(0), end, _HEARD)
         for digit, row, share in reversed(self._parts):
             first = matcher.entered(row)
-            heard = _heard(fits, first, end)
+            totals = [_total(fits, first, end, each) for each in range(_FITS)]
+            heard = totals.pop()
             if 100 * heard <= least * share >> 8:
                 return False
-            if _shortfall(fits, first, end, digit) // heard > self._slack:
+            if (max(totals) - totals[digit]) // heard > self._slack:
                 return False
             end = first
         return True

@@ -4,7 +4,7 @@ import os
 from errno import EEXIST, ENOENT
 from hashlib import sha256
 
-from ..compat import TYPE_CHECKING
+from ..compat import MICROPYTHON, TYPE_CHECKING
 from . import records
 
 if TYPE_CHECKING:
@@ -107,8 +107,10 @@ def remove(path: str) -> None:
         os.remove(path)
 
 
-def paths(folder: str) -> list[str]:
-    return [folder + "/" + name for name in sorted(os.listdir(folder))]
+def paths(folder: str, first: int = 0, most: int = 255) -> list[str]:
+    """Ask for the voices a few at a time: all their names together may not fit the heap."""
+    listed = os.ilistdir(folder) if MICROPYTHON else zip(sorted(os.listdir(folder)))
+    return sorted(folder + "/" + file[0] for n, file in enumerate(listed) if 0 <= n - first < most)
 
 
 def digest(path: str) -> bytes:

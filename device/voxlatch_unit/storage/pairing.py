@@ -6,7 +6,7 @@ from . import flash
 from .records import RecordError, pieces
 
 if TYPE_CHECKING:
-    from typing import Callable  # noqa: UP035
+    from typing import Callable, Iterable  # noqa: UP035
 
 PATH = "pairing"
 LABEL_SIZE = 24  # public: it lets the site, and no other, work out the key
@@ -56,8 +56,15 @@ def stage(label_and_key: bytes) -> None:
 
 def erase(feed_watchdog: "Callable[[], None]") -> None:
     """The pairing goes last, so no power cut leaves customers on a unit that anyone may pair."""
-    paths = [path for folder in flash.FOLDERS for path in flash.paths(folder)]
-    for path in list(_SITE_FILES + _MARKS) + paths + [PATH]:
-        feed_watchdog()
-        flash.remove(path + flash.STAGED)
-        flash.remove(path)
+
+    def remove(paths: "Iterable[str]") -> None:
+        for path in paths:
+            feed_watchdog()
+            flash.remove(path + flash.STAGED)
+            flash.remove(path)
+
+    remove(_SITE_FILES + _MARKS)
+    for folder in flash.FOLDERS:
+        while some := flash.paths(folder, 0, 16):
+            remove(some)
+    remove([PATH])

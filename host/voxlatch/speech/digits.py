@@ -13,7 +13,6 @@ import numpy as np
 
 from voxlatch_unit import BLOCK, RATE
 from voxlatch_unit.speech import digits as unit
-from voxlatch_unit.speech import warp
 from voxlatch_unit.speech.digits import ASKED, ROWS, UNSURE
 from voxlatch_unit.speech.reference import RADIUS, Reference
 
@@ -139,7 +138,7 @@ class Digits(Default):
         """A row a frame: its likeness to each digit by its confidence, and then that confidence."""
         directions, confidences, _, _ = split(self.design, frames.astype(np.float64))
         nearest = (directions @ rows.T).reshape(-1, 10, ROWS).max(axis=2)
-        likeness = np.maximum(nearest - warp.UNLIKE, 0) // 2**warp.LIKENESS_SHIFT
+        likeness = np.maximum(nearest - unit.UNLIKE, 0) // 2**unit.LIKENESS_SHIFT
         return np.column_stack([likeness * confidences[:, None], confidences])
 
     def book(self, recordings: Sequence[Said], wanted: str = DIGITS) -> Book:

@@ -7,11 +7,11 @@ import soundfile
 
 from tests import digits as real
 from tests.rig import read, rig_of
-from voxlatch import contents
+from voxlatch import contents, firmware, room
 from voxlatch.speech.digits import DIGITS, Digits
 from voxlatch.verification import verifier
 from voxlatch_unit import RATE
-from voxlatch_unit.storage import voices
+from voxlatch_unit.storage import journal, voices
 
 CAPPED = Digits().design.lowest_pass - 1
 
@@ -170,3 +170,22 @@ def test_a_unit_scores_a_file_as_the_host_does(start, speech):
                 verifier(rig.site, "customer", u, "40917")(samples) for u in (unit, None)
             )
             assert there == here and here.accepted == (said == "40917")
+
+
+def test_a_unit_that_is_full_of_digits_syncs_and_erases(start, speech, monkeypatch):
+    rig = start("line")
+    takes = real.enrolment(speech)
+    book = rig.site.digits.learn(takes)
+    monkeypatch.setattr(type(rig.site.digits), "learn", lambda *_: book)
+    most = room.most_voices(rig.site, rig.site.units.all()[0])
+    for number in range(1, most):
+        rig.site.customers.enrol(str(number), None, digits=takes[:1])
+    assert rig.sync().customers == most >= 180 and not rig.sync().sent
+    with rig.connect() as unit:
+        free = unit.description["flash_free"] // room.BLOCK
+        installed = firmware.files("line", unit.description["mpy"])  # larger than the chip's
+    free += sum(room.blocks(len(installed[path])) for path in firmware.ARCHIVES)
+    assert free >= journal.FILES + room.WORKING_BLOCKS + 2 * sum(firmware.ARCHIVES.values())
+    assert rig.play("erase on", "wait 8", "erase off").of("boot")
+    with rig.connect() as unit:
+        assert not unit.digests(folders=["voices"])
