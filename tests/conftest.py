@@ -9,13 +9,16 @@ from unittest import mock
 
 import pytest
 
+from tests import quick
 from tests.rig import rig_of
 from voxlatch import cli
+from voxlatch.sim import hosted
 from voxlatch.site import Site
 
 ROOT = Path(__file__).parent.parent
 SPEECH = Path(os.environ.get("VOXLATCH_SPEECH", ROOT.parent / "shared" / "speech"))
 THOROUGH = os.environ.get("VOXLATCH_THOROUGH") == "1"
+slow = pytest.mark.skipif(not THOROUGH, reason="slow: set VOXLATCH_THOROUGH=1")
 
 
 def sampled(cases, every):
@@ -54,6 +57,13 @@ def uf2():
 def quick_sockets():
     """pyserial sleeps 0.3 s after closing a socket, which would be most of many tests' time."""
     with mock.patch("serial.urlhandler.protocol_socket.time"):
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_units(tmp_path_factory):
+    boot = hosted._BOOT if THOROUGH else quick.boot_script(tmp_path_factory.mktemp("quick"))
+    with mock.patch.object(hosted, "_BOOT", boot):
         yield
 
 

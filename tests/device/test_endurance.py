@@ -1,16 +1,15 @@
 """Long service and a full site, under unix MicroPython with a Pico's heap and flash."""
 
-import os
-
 import pytest
 import soundfile
 
+from tests.conftest import THOROUGH
 from tests.rig import rig_of
 from voxlatch import firmware, room, speech
 from voxlatch.bench import phrase_of
 from voxlatch_unit.storage import journal, roster, voices
 
-VISITS = 2000 if os.environ.get("VOXLATCH_THOROUGH") else 100
+VISITS = 2000 if THOROUGH else 100
 
 
 @pytest.fixture

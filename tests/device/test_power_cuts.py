@@ -1,24 +1,21 @@
 """Cuts the power at the block writes of each operation, on real littlefs.
 
-Five writes of each are tried, and all of a visit's. With VOXLATCH_THOROUGH=1, every one is.
+Two or three writes of each are tried, and all of a visit's. With VOXLATCH_THOROUGH=1, every one is.
 """
 
-import os
 import shutil
 from contextlib import suppress
 from unittest import mock
 
 import pytest
 
+from tests.conftest import THOROUGH
 from tests.firmwares import changed, shipping
 from tests.rig import rig_of
 from voxlatch import contents
 from voxlatch.errors import VoxlatchError
 from voxlatch.install import install
 from voxlatch_unit.storage import records, voices
-
-THOROUGH = os.environ.get("VOXLATCH_THOROUGH") == "1"
-
 
 SINGLE_FILES = ("settings", "model", "firmware.zip", "link.zip", "main.py")
 
@@ -140,9 +137,9 @@ def test_a_power_cut_leaves_each_record_old_or_new(installed, next_release, tmp_
     assert operate is not update or new["version of the tries"] == 2
     assert writes >= 5 and (new != old or operation == "logging")
     every = THOROUGH or operation == "visit"
-    cuts = range(1, writes + 1) if every else {1, writes // 3, writes // 2, writes - 1, writes}
+    cuts = range(1, writes + 1) if every else {writes // 2, writes - 1}
     if operate is update and not THOROUGH:  # the upload is most of it; the rest matters more
-        cuts = range(writes - 48, writes, 8)
+        cuts = range(writes - 48, writes, 16)
     for fatal_write in cuts:
         attempt(fatal_write)
     print(f"{operation}: {len(cuts)} power cuts in {writes} writes")

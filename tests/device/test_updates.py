@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from tests.conftest import sampled
 from tests.firmwares import at_start, changed, shipping
 from tests.rig import Events, rig_of
 from voxlatch import firmware, room
@@ -106,7 +107,7 @@ BROKEN = {
 }
 
 
-@pytest.mark.parametrize("fault", BROKEN)
+@pytest.mark.parametrize("fault", sampled(BROKEN, 3))
 def test_broken_firmware_is_rolled_back_and_says_why(door, tmp_path, monkeypatch, fault):
     change, words = BROKEN[fault]
     keep_trying = link_unit.keep_trying

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import pytest
@@ -105,7 +106,8 @@ def test_a_listener_in_a_browser_outlasts_a_closed_tab_and_a_restart(
 
     def sitting(browser, way_in, trials, *options):
         command = [sys.executable, "-m", "voxlatch", "listen", folder, "--json", *options]
-        server = subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE)
+        heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
+        server = subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, preexec_fn=heed)
         try:
             url, page = json.loads(server.stdout.readline())["url"], browser.new_page()
             assert host("listen", folder, "--answers", answers).is_error("Another")

@@ -1,11 +1,11 @@
 """The fingerprints' share of the flash, and what they do to its life."""
 
-import os
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from tests.conftest import THOROUGH
 from tests.rig import read, real_voices, rig_of
 from voxlatch import contents, room
 from voxlatch.speech import enrol
@@ -40,7 +40,7 @@ def test_a_growing_site_keeps_its_share_and_its_flash(program, speech, tmp_path,
     program("micropython")
     image = Path(tmp_path, "unit/micropython/littlefs.img")
     with rig_of(tmp_path, "door", "micropython", real_voices(speech, 2), guard=True) as rig:
-        for count, tries in PROMISED[: 2 if os.environ.get("VOXLATCH_THOROUGH") else 1]:
+        for count, tries in PROMISED[: 2 if THOROUGH else 1]:
             customer = crowd(rig, monkeypatch, count)[-1]
             assert not [text for text in rig.sync().warnings if "remembers" in text]
             before = blocks_of(image)

@@ -3,7 +3,6 @@
 The emulated core raises at an unaligned access, and at one outside a kernel's arguments.
 """
 
-import os
 from array import array
 from contextlib import ExitStack
 from unittest.mock import patch
@@ -12,6 +11,7 @@ import numpy as np
 import pytest
 
 from tests import voices
+from tests.conftest import slow
 from tools import cycles
 from tools.armv6m import Core, Fault
 from voxlatch import audio
@@ -85,6 +85,7 @@ def test_front_end_on_extremes(core, order, cepstra, white_bits):
     check_front_end(core, model, voices.extremes().reshape(-1, 800)[:, 160:480].ravel())
 
 
+@slow
 def test_endpointer_and_matcher_on_real_speech(core, speech):
     take = voices.takes(speech, "arabic", 0)[0]
     with (
@@ -137,7 +138,7 @@ def test_projecting_at_full_scale(default_core, columns):
         check(default_core, loops.project, matrix, vector, zeros("i", 5), array("i", [5, columns]))
 
 
-@pytest.mark.skipif(not os.environ.get("VOXLATCH_THOROUGH"), reason="slow: set VOXLATCH_THOROUGH=1")
+@slow
 @pytest.mark.parametrize(("method", "share"), [("default", 0.15), ("cepstrum", 0.05)])
 def test_a_whole_verification_against_its_budget_and_against_c(program, method, share):
     program("arm-none-eabi-gcc")

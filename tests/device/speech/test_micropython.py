@@ -9,6 +9,7 @@ import pytest
 
 import voxlatch_unit
 from tests import voices
+from tests.conftest import slow
 from voxlatch import audio
 from voxlatch.speech import METHODS, enrol, model_file, vectors
 
@@ -39,6 +40,7 @@ def test_gives_the_frozen_vectors(run, method):
     assert [results for results, _, _ in lines] == list(frozen.values())
 
 
+@slow
 @each_method
 def test_equals_cpython_on_real_speech_and_allocates_nothing(run, method, speech):
     takes = voices.takes(speech, "arabic", 0)

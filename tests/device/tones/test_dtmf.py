@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import soundfile
 
+from tests.conftest import sampled
 from tools import talk_off
 from voxlatch import prompts
 from voxlatch_unit import BLOCK, RATE
@@ -84,7 +85,7 @@ def test_what_is_out_of_tolerance_is_no_key(line, random):
     assert {keys_in(presses(KEYS, random, **line)) for _ in range(4)} == {""}
 
 
-@pytest.mark.parametrize("line", [{}, {"snr": 15}, {"twist": 8, "dbfs": -35}], ids=str)
+@pytest.mark.parametrize("line", sampled([{"snr": 15}, {}, {"twist": 8, "dbfs": -35}], 3), ids=str)
 @pytest.mark.parametrize(("gap", "heard"), [(10, 1), (20, 1), (30, 1), (40, 2), (50, 2)])
 def test_a_dropout_is_one_press_and_a_gap_makes_two(gap, heard, line, random):
     for key in KEYS * 2:

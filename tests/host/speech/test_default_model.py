@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter, resample
 
+from tests.conftest import sampled, slow
 from tests.voices import (
     ROOM_TONE,
     demo,
@@ -50,7 +51,7 @@ def test_accuracy_on_six_speakers_that_it_never_heard(bench, speech):
     assert max(quiet.false_accept, noisy.false_accept, echoing.false_accept) <= 1
 
 
-@pytest.mark.parametrize("takes", [2, 5])
+@pytest.mark.parametrize("takes", sampled([5, 2], 2))
 def test_false_accepts_on_real_calls(bench, speech, takes):
     calls = read_corpus(speech / "phrases" / "calls")
     result = bench.run(calls, Pipeline.shipped("default"), Protocol(takes))
@@ -63,6 +64,7 @@ def test_false_accepts_on_real_calls(bench, speech, takes):
         assert 100 * np.mean(impostors >= margin) <= stated
 
 
+@slow
 def test_a_door_that_colours_every_voice_alike_is_allowed_for(bench, speech):
     """With no cue for the colour that both share, about 10% of strangers pass. The aim is 1%."""
     calls, room = read_corpus(speech / "phrases" / "calls"), speech / "rooms" / "hallway.flac"
