@@ -87,9 +87,9 @@ class Bench:
             "test": str(test),
             "protocol": plan.rule,
         }
-        calibrated = getattr(folds[0][0], "calibrated", False)
-        strictness = getattr(folds[0][0], "strictness", "")
-        return Result(setting, trials, failures, plan.short, corpus.skipped, calibrated, strictness)
+        names = "calibrated", "strictness", "lowest_pass"
+        traits = {name: getattr(folds[0][0], name) for name in names if hasattr(folds[0][0], name)}
+        return Result(setting, trials, failures, plan.short, corpus.skipped, **traits)
 
     def analyse(
         self, system: System, takes: Iterable[Take], condition: Condition = CLEAR

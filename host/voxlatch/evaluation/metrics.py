@@ -149,23 +149,29 @@ def by_customer(trials: Sequence[Trial]) -> dict[str, Rates]:
     )
 
 
-def visit_errors(trials: Sequence[Trial], genuine: bool) -> float | None:
-    """How often three successive takes of a speaker end in the wrong verdict, if any has three."""
+def visit_errors(trials: Sequence[Trial], genuine: bool, lowest: float = -np.inf) -> float | None:
+    """How often three successive takes of a speaker end in the wrong verdict, if any has three.
+
+    No score under `lowest` passes, whatever the earlier tries carry.
+    """
     tries = defaultdict(list)
     for trial in trials:
         if trial.genuine == genuine:
             tries[trial.name, trial.take.speaker].append(trial)
     wrong = [
-        _admits(own[first : first + TRIES]) != genuine
+        _admits(own[first : first + TRIES], lowest) != genuine
         for own in tries.values()
         for first in range(len(own) - TRIES + 1)
     ]
     return round(100 * sum(wrong) / len(wrong), 3) if wrong else None
 
 
-def _admits(visit: Sequence[Trial]) -> bool:
+def _admits(visit: Sequence[Trial], lowest: float) -> bool:
     carried = accumulate((trial.carry for trial in visit), initial=0)
-    return any(trial.margin + so_far >= 0 for trial, so_far in zip(visit, carried, strict=False))
+    return any(
+        trial.margin + so_far >= 0 and (trial.score or 0) >= lowest
+        for trial, so_far in zip(visit, carried, strict=False)
+    )
 
 
 def equal_error_threshold(customer: Floats, impostor: Floats) -> float:

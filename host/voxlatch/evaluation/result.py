@@ -1,6 +1,7 @@
 """What a run found, as figures, as a table and as CSV."""
 
 import csv
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -50,6 +51,7 @@ class Result:
     skipped: dict[str, str]  # files left out
     calibrated: bool = False  # whether scores are log-likelihood ratios
     strictness: str = ""  # if the system has one
+    lowest_pass: float = -math.inf
 
     @cached_property
     def scores(self) -> Scores:
@@ -68,8 +70,8 @@ class Result:
     def pooled(self) -> dict[str, Any]:
         """The part of the summary that is quick to make."""
         return _rounded(self.rates) | {
-            "visit_false_accept": visit_errors(self.trials, genuine=False),
-            "visit_false_reject": visit_errors(self.trials, genuine=True),
+            "visit_false_accept": visit_errors(self.trials, False, self.lowest_pass),
+            "visit_false_reject": visit_errors(self.trials, True, self.lowest_pass),
             "cllr": round(self.scores.cllr(), 4) if self.calibrated else None,
             "min_dcf": round(self.scores.min_dcf(), 4),
         }

@@ -64,6 +64,10 @@ class Pipeline:
     def calibrated(self) -> bool:
         return self.method.calibrated
 
+    @property
+    def lowest_pass(self) -> int:
+        return load(self.model).lowest_pass
+
     def analyse(self, samples: Samples) -> Any:
         return self.method.analyse(samples)
 
@@ -79,7 +83,7 @@ class Pipeline:
         A pass stops the listening, so only a refusal's score is the best of its take.
         """
         design = load(self.model)
-        if trial.accepted or trial.score is None or trial.threshold in (None, design.lowest_pass):
+        if trial.accepted or trial.score is None or trial.threshold in (None, self.lowest_pass):
             return None
         own = int(trial.threshold or 0) - design.margins[STRICTNESS.index(strictness)]
         tally = Tally(design, own, STRICTNESS.index(self.strictness))

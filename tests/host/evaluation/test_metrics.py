@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -83,3 +84,8 @@ def test_a_visit_succeeds_if_any_of_three_tries_does():
     trials = [trial("a", s, score) for s in "ab" for score in (1, -1, -1, -1, -1, -1)]
     assert (visit_errors(trials, genuine=True), visit_errors(trials, genuine=False)) == (75, 25)
     assert visit_errors(trials[:2], genuine=True) is None
+
+
+def test_no_carried_evidence_admits_a_score_under_the_lowest_pass():
+    trials = [replace(trial("a", "b", 149, 200), carry=70)] * 3
+    assert [visit_errors(trials, False, lowest) for lowest in (149, 150)] == [100, 0]
