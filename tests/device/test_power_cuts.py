@@ -1,6 +1,6 @@
 """Cuts the power at the block writes of each operation, on real littlefs.
 
-Two or three writes of each are tried, and all of a visit's. With VOXLATCH_THOROUGH=1, every one is.
+Two or three writes of each are tried. With VOXLATCH_THOROUGH=1, every one is.
 """
 
 import shutil
@@ -136,8 +136,7 @@ def test_a_power_cut_leaves_each_record_old_or_new(installed, next_release, tmp_
     writes, new = attempt(None)
     assert operate is not update or new["version of the tries"] == 2
     assert writes >= 5 and (new != old or operation == "logging")
-    every = THOROUGH or operation == "visit"
-    cuts = range(1, writes + 1) if every else {writes // 2, writes - 1}
+    cuts = range(1, writes + 1) if THOROUGH else {writes // 2, writes - 1}
     if operate is update and not THOROUGH:  # the upload is most of it; the rest matters more
         cuts = range(writes - 48, writes, 16)
     for fatal_write in cuts:

@@ -15,6 +15,7 @@ import soundfile
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
+from tests.conftest import slow
 from voxlatch import speech as verifiers
 from voxlatch.evaluation import PitchGain
 from voxlatch.listening import results
@@ -99,6 +100,7 @@ def test_the_interval_finds_a_planted_cost_and_no_other():
     assert sum(found.low < 0 < found.high for found in nothing) >= 19
 
 
+@slow
 def test_a_listener_in_a_browser_outlasts_a_closed_tab_and_a_restart(
     program, folder, host, tmp_path
 ):

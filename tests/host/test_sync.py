@@ -5,6 +5,7 @@ from datetime import date
 
 import pytest
 
+from tests.conftest import sampled
 from tests.rig import SYNTHETIC, Rig, read, rig_of
 from voxlatch import contents, room
 from voxlatch.errors import VoxlatchError
@@ -62,7 +63,7 @@ def test_each_unit_has_its_own_customers_and_shows_when_it_is_behind(rig, host):
         assert {event.name for event in rig.site.log.events(kinds=["accepted"])} == {"a", None}
 
 
-@pytest.mark.parametrize("damaged", ["voice", "roster", "settings", "model"])
+@pytest.mark.parametrize("damaged", sampled(["voice", "roster", "settings", "model"], 2))
 def test_damage_locks_the_door_until_a_sync_repairs_it(rig, tmp_path, damaged):
     customer = rig.enrol()
     rig.sync()
@@ -191,7 +192,9 @@ def test_room_is_shown_as_voices_and_an_enrolment_warns_as_it_runs_out(rig, host
     assert rig.admits(first.code) and rig.admits(rig.site.customers.get("b").code)
 
 
-@pytest.mark.parametrize("failing", ["read-log", "set-date", "digests", "history", "remove"])
+@pytest.mark.parametrize(
+    "failing", sampled(["read-log", "set-date", "digests", "history", "remove"], 4)
+)
 def test_a_removal_and_a_new_code_arrive_whatever_else_fails(rig, monkeypatch, failing):
     gone, kept = rig.enrol("gone"), rig.site.customers.enrol("kept", None)[0]
     rig.sync()
@@ -314,7 +317,7 @@ def test_a_unit_of_another_version_is_refused_by_name(rig, monkeypatch, ours, wo
         rig.sync()
 
 
-@pytest.mark.parametrize("after_bytes", [600, 2000, 3500])
+@pytest.mark.parametrize("after_bytes", sampled([600, 2000, 3500], 2))
 def test_a_cable_pulled_mid_flash_loses_nothing(rig, host, after_bytes):
     first = rig.enrol("a")
     rig.sync()

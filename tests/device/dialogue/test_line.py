@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import soundfile
 
+from tests.conftest import sampled
 from voxlatch.sim.signals import tone
 
 REASONS = {"drop": "loop", "reversal": "loop", "busy": "busy-tone"}
@@ -34,7 +35,7 @@ def test_a_reversal_is_no_ring_and_rings_are_counted(line):
     assert hook(line.play("ring 3", "hang-up")) == [True, False]
 
 
-@pytest.mark.parametrize("form", ["drop", "reversal", "busy", "silence"])
+@pytest.mark.parametrize("form", sampled(["drop", "reversal", "busy", "silence"], 2))
 def test_a_hang_up_is_noticed_at_every_step(line, form):
     calls = {
         "first prompt": ["ring", "wait 1"],

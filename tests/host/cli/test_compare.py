@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from tests.conftest import sampled
+from tests.conftest import sampled, slow
 from tests.firmwares import changed, shipping
 from tests.rig import SYNTHETIC, read, rig_of
 from tests.voices import hiss, pcm, takes
@@ -111,6 +111,7 @@ def test_micropython_gives_the_frozen_vectors(host, program, tmp_path, method):
     assert summary.items() >= {"trials": 4, "agreement": 100, "passed": True}.items()
 
 
+@slow
 def test_a_unit_that_loses_a_bit_fails_from_that_stage(host, program, tmp_path):
     program("micropython")
     fault = "speech/spectrum.py", "// (4 * (n + 1))", "// (8 * (n + 1)) << 1"

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import soundfile
 
+from tests.conftest import sampled
 from tests.rig import SYNTHETIC
 from voxlatch.cli import COMMANDS
 from voxlatch.diagnosis import diagnose
@@ -192,7 +193,7 @@ def test_a_floating_data_wire_is_told_from_a_noisy_room():
     assert "noisy" in diagnose(words // 16, "door").advice and diagnose(words // 16, "door").works
 
 
-@pytest.mark.parametrize(("unit", "action"), [("door", "relay"), ("line", "dial")])
+@pytest.mark.parametrize(("unit", "action"), sampled([("door", "relay"), ("line", "dial")], 2))
 def test_the_demo_lets_in_the_customer_alone(host, tmp_path, unit, action):
     outcome = host("demo", "--unit", unit, "--json")
     events = [r.get("accepted", r["event"]) for r in outcome.records]

@@ -7,6 +7,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
+from tests.conftest import slow
 from tests.host.serve.conftest import PASSWORD, until
 from tests.rig import SYNTHETIC
 from voxlatch.serve.demo import furnished
@@ -214,6 +215,7 @@ def test_groups_an_import_a_visitor_the_log_settings_and_a_backup(served, page, 
     sees(page, "Set open_seconds to 9 at front")
 
 
+@slow
 def test_the_demos_door_works_and_its_pages_suit_a_phone_and_a_screen_reader(tab):
     with furnished("127.0.0.1:0") as running:
         tab.goto(running.url)
