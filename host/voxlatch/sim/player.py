@@ -268,7 +268,7 @@ class Player:
         self._world.emit("mark")
 
     def _unplug(self, after_bytes: int | None) -> None:
-        self._port.pulled_after = self._port.bytes_read + (after_bytes or 0)
+        self._port.pull(after_bytes or 0)
 
     def _plug(self, _: str) -> None:
         self._port.pulled_after = float("inf")

@@ -75,6 +75,11 @@ class Port:
             self.disconnect()
         return data
 
+    def pull(self, after_bytes: int) -> None:
+        self.pulled_after = self.bytes_read + after_bytes
+        if not after_bytes:  # a chip reads nothing from a bus that sleeps
+            self.disconnect()
+
     def write(self, data: bytes) -> None:
         if self._host:
             self._unsent += data
