@@ -36,7 +36,7 @@ def record_digits(
             "after the beep, or test the microphone with `host status`."
         )
 
-    tell("The person repeats the digits after each beep, in the language that they will use.")
+    tell("After each beep the person repeats the digits in their own language, a little apart.")
     takes = []
     for number, digits in enumerate(ROUNDS):
         tell(f"Digits {number + 1} of {len(ROUNDS)}: {' '.join(digits)}")
