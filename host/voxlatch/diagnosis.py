@@ -41,7 +41,8 @@ def quality(take: Samples) -> str:
     """How loud, clear and long a take is, in words for the technician."""
     blocks = take[: len(take) // BLOCK * BLOCK].reshape(-1, BLOCK)
     levels = np.array([level_db(block) for block in blocks])
-    level, noise = levels.max(), np.percentile(levels, 10)
+    sounding = levels[blocks.min(axis=1) < blocks.max(axis=1)]  # digital silence is not noise
+    level, noise = levels.max(), np.percentile(sounding, 10)
     spoken = np.flatnonzero(levels >= max(level - 30, (level + noise) / 2))
     seconds = (spoken[-1] + 1 - spoken[0]) * BLOCK / RATE
     return f"{seconds:.1f} s, at {level:.0f} dBFS, {level - noise:.0f} dB above the noise"

@@ -78,7 +78,9 @@ def restore(
         customers, units = len(store.customers.all()), len(store.units.all())
     lines = [f"Restored {count(customers, 'customer')} and {count(units, 'unit')}."]
     if restored.still_removed:
-        lines.append(f"The {restored.still_removed} removed since the backup stay removed.")
+        lines.append(
+            f"Left out {count(restored.still_removed, 'customer')} removed since the backup."
+        )
     if restored.was_damaged:
         lines.append("The site was too damaged to say who was removed since: check `host list`.")
     if restored.lost:

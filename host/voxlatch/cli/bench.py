@@ -23,13 +23,15 @@ def bench(port: Port = None, site: SiteFolder = None, json: Json = False) -> Non
     for stage, percent in totals.pop("stages").items():
         emit({"stage": stage, "load_percent": percent}, f"{stage:13}{percent:5.1f}%")
     runtime = f"{facts['runtime']} {facts['runtime_version']}"
+    heap = f"{timings.heap_free_bytes} bytes of heap were free, and "
+    if facts["runtime"] == "cpython":
+        heap = "CPython has no heap to measure, and "
     emit(
         {"unit": facts["kind"], "method": method, "runtime": runtime, **totals},
         f"listening    {timings.listen_load_percent:5.1f}% of the processor\n\n"
         f"The decision took {timings.decision_ms} ms, "
         f"and came {timings.last_sound_to_decision_ms:.0f} ms after the last sound.\n"
-        f"{timings.heap_free_bytes} bytes of heap were free, "
-        f"and {timings.dropped_samples} samples were dropped.\n"
+        f"{heap}{timings.dropped_samples} samples were dropped.\n"
         f"The score {'equals' if timings.score_matches_host else 'DIFFERS FROM'} this computer's "
         f"({facts['kind']} unit, {method} model, {runtime}).",
     )

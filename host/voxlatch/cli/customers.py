@@ -21,6 +21,7 @@ from .common import (
     emit,
     emit_table,
     open_site,
+    options,
     parse_terms,
     say,
 )
@@ -65,9 +66,7 @@ def _show(site: "Site", customers: list["Customer"], codes: bool) -> None:
             "group": customer.group,
             "from": customer.first_day and customer.first_day.isoformat(),
             "until": customer.last_day and customer.last_day.isoformat(),
-            "visitor_until": times.local(customer.visitor_ends, zone).isoformat()
-            if customer.visiting
-            else None,
+            "visitor_until": _moment(customer.visitor_ends, zone) if customer.visiting else None,
             "card": customer.card,
             "units": admitting[customer.id],
             "behind": behind[customer.id],
@@ -76,6 +75,10 @@ def _show(site: "Site", customers: list["Customer"], codes: bool) -> None:
     ]
     used = [key for key in records[0] if any(record[key] not in (None, []) for record in records)]
     emit_table(records, used)
+
+
+def _moment(seconds: int, zone: times.Zone) -> str | None:
+    return times.local(seconds, zone).isoformat() if options.json else times.shown(seconds, zone)
 
 
 def _codes(customer: "Customer") -> dict[str, str | None]:

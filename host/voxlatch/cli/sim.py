@@ -29,12 +29,14 @@ def sim(
 
     \b
     Lines, each played when its turn comes:
-      door  keys 482913#, press KEYS, release KEYS, door open|close, exit-button
+      door  keys 482913#, press KEYS, release KEYS, door open|close,
+            exit-button, led-wire low|free
       line  ring, tones 482913#, hang-up [drop|reversal|busy|silence], reversal
-      both  say FILE, wait SECONDS, after SECONDS LINE, power-cut [WRITES],
-            tamper open|close, erase on|off, clock TIME|fitted|absent|flat|...,
-            microphone dead|live, echo DECIBELS|off, unplug [BYTES], plug,
-            suspend, resume, wires cut NAME|cross NAME NAME|mend, mark
+      both  say FILE, answer DIR, wait SECONDS, after SECONDS LINE,
+            power-cut [WRITES], tamper open|close, erase on|off,
+            clock TIME|fitted|absent|flat|..., microphone dead|live,
+            echo DECIBELS|off, unplug [BYTES], plug, suspend, resume,
+            wires cut NAME|cross NAME NAME|mend, mark
 
     \b
     Examples:

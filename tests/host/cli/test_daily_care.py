@@ -13,7 +13,7 @@ import soundfile
 from tests.conftest import sampled
 from tests.rig import SYNTHETIC
 from voxlatch.cli import COMMANDS
-from voxlatch.diagnosis import diagnose
+from voxlatch.diagnosis import diagnose, quality
 from voxlatch.errors import VoxlatchError
 from voxlatch.link import Unit
 from voxlatch.link.connection import Connection
@@ -185,6 +185,14 @@ def test_status_tests_the_microphone(rig, host):
     rig.play("microphone dead")
     dead = host("status", "--port", rig.sim.port)
     assert dead.status == 1 and "sends no sound" in dead.out
+
+
+@pytest.mark.parametrize("held", [0, 300])
+def test_digital_silence_does_not_lower_a_takes_noise(held):
+    hiss = np.random.default_rng(0).normal(0, 30, 4000)
+    tone = 3000 * np.sqrt(2) * np.sin(np.arange(8000))
+    take = np.concatenate([hiss, tone, np.full(8000, held)]).astype(np.int16)
+    assert quality(take) in [f"1.0 s, at -21 dBFS, {db} dB above the noise" for db in (40, 41)]
 
 
 def test_a_floating_data_wire_is_told_from_a_noisy_room():
