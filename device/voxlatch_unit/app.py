@@ -46,7 +46,7 @@ def _migrate(watchdog: system.Watchdog) -> None:
 
 
 class Unit:
-    """Gives each part what it uses. No part knows the whole."""
+    """Builds the parts and connects them, so that none has to import this module."""
 
     def __init__(self) -> None:
         self._watchdog = system.Watchdog()
@@ -75,7 +75,7 @@ class Unit:
         if self._reader:
             self._reader.join_bus(self._link.kept_waiting.running)
         self._jumper = Hold(self._board.erase, pairing.ERASE_HOLD_MS)
-        self._outdated = flash.on_trial  # what runs is not what the flash holds
+        self._outdated = flash.on_trial  # the flash holds changes that need a restart
 
     def _build_dialogue(self) -> "Dialogue":
         board, settings, journal, lock = self._board, self._settings, self.journal, self._lock
@@ -138,7 +138,7 @@ class Unit:
         self._settings["pins"] = PINS[self._kind] | stored.get("pins", {})
 
     def _fixed_settings(self) -> tuple:
-        """Those that only a restart brings into force."""
+        """The settings that take effect only after a restart."""
         settings = self._settings
         on_bus = settings["output"] == "osdp" and self._kind == "door"
         bus = settings["osdp_address"], settings["osdp_baud"], settings["osdp_secure"]
@@ -171,7 +171,7 @@ class Unit:
         self.journal.note("paired")
 
     def _digest(self, path: str) -> bytes:
-        """All but an adaptation, hashed from flash, so that damage shows as a difference."""
+        """Hash a file from flash, without any adaptation, so that a sync notices damage."""
         if not path.startswith("voices/"):
             return flash.digest(path)
         try:
@@ -212,7 +212,7 @@ class Unit:
         self._updates.restart_due |= outdated or path in (flash.SWITCH, flash.TRIAL)
 
     def _chores(self, idle: bool) -> None:
-        """What must go on during every wait."""
+        """Background work that runs during every wait."""
         self._watchdog.feed()
         if self._wiring:
             self._wiring.poll()
@@ -228,7 +228,7 @@ class Unit:
             self._lock.store()
             self.journal.store()
             self._chores(True)
-            self._time.uptime()  # these two must be asked before the ticks wrap
+            self._time.uptime()  # these two must be polled before the ticks wrap
             self._lock.pulsing.running()
             if not self._wiring:
                 self._dialogue.poll()

@@ -35,7 +35,7 @@ class Customers:
         self.answer: Answer | None = None  # once digits have been asked for
 
     def borrow(self, scratch: memoryview, spare: memoryview) -> None:
-        """The board's memory, which comes later. The guard and an answer take turns with it."""
+        """Take the board's spare buffers. The replay guard and the digit check share them."""
         self.guard, self._spare = Guard(scratch, spare), spare
 
     def _load(self, path: str) -> memoryview:
@@ -49,7 +49,7 @@ class Customers:
         try:
             return timetable.Timetable(unseal(timetable.PATH, self._load(timetable.PATH)))
         except RecordError:
-            return timetable.Timetable()  # those who need it are refused
+            return timetable.Timetable()  # customers who need it are refused
 
     def load_voice(self, path: str) -> voices.Voice:
         return voices.Voice(self._load(path))

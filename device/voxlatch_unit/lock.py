@@ -64,12 +64,12 @@ class Lock:
         self._times, self.admitted_at = times, admitted_at
 
     def hold(self, date: int, seconds: int) -> None:
-        """Until the sooner of the two, so that a slow clock cannot prolong it."""
+        """End at the date or after the duration, whichever is first, in case the clock is slow."""
         self._hold_date, self._hold_uptime = date, self._time.uptime() + seconds
         self._review()
 
     def set_lockdown(self, wanted: bool) -> None:
-        """Either way the door is locked now, and stands open no more until somebody comes."""
+        """Either way, lock the door. Its unlocked hours resume once somebody is admitted."""
         self.locked_down = wanted
         self.shut()
 

@@ -3,7 +3,7 @@
 from .storage import roster
 from .storage.timetable import ANY_TIME, Timetable, within
 
-# These end by themselves and show nothing of a voice, so they bring no lockout nearer.
+# These refusals are temporary and say nothing of the voice, so they do not count to a lockout.
 PASSING = ("lockdown", "not-yet", "out-of-hours")
 
 
@@ -15,7 +15,7 @@ def objection(
     locked_down: bool = False,
     used: int = 0,
 ) -> str:
-    """Why no voice could pass with that entry's code, as the log gives it, or else nothing."""
+    """The log's reason to refuse that entry's code whatever the voice, or else nothing."""
     if not entry.customer:
         return "unknown-code"
     if entry.flags & roster.SUSPENDED:

@@ -11,7 +11,7 @@ _HOUR_MS = 3_600_000
 
 
 class Timer:
-    """Runs for a while. Its owner asks often, which stops it long before the ticks wrap."""
+    """A countdown. Its owner polls it often, which ends it long before the ticks wrap."""
 
     def __init__(self) -> None:
         self._started = clock.now()

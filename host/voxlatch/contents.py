@@ -35,7 +35,7 @@ def software(site: Site) -> str:
 def roster_file(site: Site, unit: UnitRecord, customers: list[Customer], key: bytes) -> bytes:
     tags, zone, schedules = Mac(key), site.config.zone(), _schedules(site, unit)
     entries = [e for customer in customers for e in _entries(customer, tags, zone, schedules)]
-    if unit.kind != "door":  # nobody would know who had called
+    if unit.kind != "door":  # invitations are for doors: a caller could be anybody
         entries = [entry for entry in entries if not entry.flags & roster.INVITED]
     return records.seal("roster", *(entry.pack() for entry in entries))
 
@@ -63,7 +63,7 @@ def timetable_file(site: Site, unit: UnitRecord, customers: list[Customer]) -> b
 
 
 def _schedules(site: Site, unit: UnitRecord) -> Schedules:
-    """A group that may always come has none, and so needs no clock."""
+    """A group that is always admitted has no schedule, and so needs no clock."""
     hours = site.groups.hours_at(unit)
     return {group: times.parse_hours(text) for group, text in hours.items() if text != times.ALWAYS}
 
@@ -120,7 +120,7 @@ def _shares(
 
 
 def with_few_fingerprints(site: Site, unit: UnitRecord, customers: list[Customer]) -> list[str]:
-    """The names of those for whom the unit is too full to remember much."""
+    """The names of the customers for whom the unit has room for few fingerprints."""
     shares = _shares(site, unit, customers, _reference_records(site, unit, customers))
     return [c.name for c in customers if c.id in shares and shares[c.id] < room.FEW_FINGERPRINTS]
 
@@ -137,7 +137,7 @@ def reference_record(site: Site, customer: Customer) -> bytes:
 
 
 def digits_record(site: Site, customer: Customer) -> bytes:
-    """A book never adapts, so its enrolment needs no id."""
+    """Digit templates never adapt, so their enrolment needs no id."""
     return records.seal("reference", bytes(voices.ENROLMENT_SIZE), site.digits.book(customer.id))
 
 

@@ -50,7 +50,7 @@ _QUIETLY = Progress()
 
 
 def kept_takes(site: Site, name: str) -> list[Samples]:
-    """To add more to: give them as `earlier`, and enrol with `replace`."""
+    """The stored takes. To add to them, give them as `earlier` and enrol with `replace`."""
     customer = site.customers.get(name)
     takes = site.voices.takes(customer.id)
     if not takes:
@@ -126,7 +126,7 @@ def enrol(
 
 
 def needed(site: Site, name: str, unit: Unit, replace: bool) -> Set[str]:
-    """What the unit asks for, less whatever they have and keep."""
+    """The parts to record: those that the unit asks for, less those that they keep."""
     asked, known = site.config.asks(site.units.of(unit)), site.customers.find(name)
     return (asked - known.parts or asked) if known and not replace else asked
 

@@ -8,7 +8,7 @@ from typing import Any
 
 
 class VoxlatchError(Exception):
-    """Something that the user can mend, told in one sentence with what to do."""
+    """An error that the user can correct. Its message is one sentence that says how."""
 
 
 class BadTakesError(VoxlatchError):
@@ -28,7 +28,7 @@ def as_path(path: str | PathLike[str]) -> Path:
 
 @contextmanager
 def file_errors() -> Iterator[None]:
-    """Tells what the operating system refused as a VoxlatchError."""
+    """Turns an error from the operating system into a VoxlatchError."""
     try:
         yield
     except OSError as error:

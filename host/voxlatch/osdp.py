@@ -47,7 +47,7 @@ def overhear(unit: Unit) -> bytes:
 
 
 def sequence_numbers(heard: bytes, address: int) -> list[int]:
-    """Of the sound commands to that address. A panel counts on only once it has had a reply."""
+    """Of the valid commands to that address. A panel advances its number only after a reply."""
     receiver = Receiver(address)
     commands = (receiver.feed(bytes([byte])) for byte in heard)
     return [command[4] & 3 for command in commands if command]

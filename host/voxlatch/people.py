@@ -202,7 +202,7 @@ def _plain(value: Any) -> str:
 
 
 def _day_first(values: Iterable[Any]) -> bool | None:
-    """Whether the file writes 31/12 or 12/31, if it does just one of them."""
+    """Whether the file's dates are like 31/12 or 12/31, if only one order fits them all."""
     orders = set()
     for parts in (_YEAR_LAST.fullmatch(_plain(value)) for value in {*values}):
         if parts and parts[2] != "." and (int(parts[1]) > 12) != (int(parts[3]) > 12):

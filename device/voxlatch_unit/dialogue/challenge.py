@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from .digits import Prompts
 
 TRIES = 3
-_BEAT_MS = 300  # work that depends on the claim is padded to whole beats
+_BEAT_MS = 300  # work that depends on the code is padded to a multiple of this
 
 
 class Challenge:
@@ -102,7 +102,7 @@ class Challenge:
         self._digits = self._draw()
         objection = self._objection()
         if not self._code_only:
-            # Even so: a try that is refused now must not serve as a recording later.
+            # Fingerprint it anyway, so that a recording of this refused try cannot pass later.
             lacking = self._expect(self._digits)
             objection = objection or lacking
         try:
@@ -134,14 +134,14 @@ class Challenge:
         return ""
 
     def _objection(self) -> str:
-        """Why no voice could pass, if so."""
+        """The reason to refuse this code whatever the voice, if there is one."""
         entry, date = self._entry, self._time.date()
         timetable = self._customers.load_timetable()
         locked_out, used = self._limits.suspended(self._account), uses.so_far(entry)
         found = rules.objection(entry, timetable, date, locked_out, self._lock.locked_down, used)
         if found:
             return self._fault or found
-        # Worked out now, since the voice is about to take the timetable's place in memory.
+        # Worked out now, since the reference is about to overwrite the timetable's buffer.
         self._unlocks = None
         if date is not None and not entry.flags & roster.VISITOR:
             self._unlocks = timetable.times(UNLOCKED, date // 60), date // 60
@@ -192,7 +192,7 @@ class Challenge:
         return (None, objection) if objection else (score, reason)
 
     def _ask_digits(self, prompt: str, hide: bool) -> tuple[int | None, str]:
-        """And then any phrase, whatever the digits came to. Nothing shows which of them failed."""
+        """Score the digits, then any phrase even if they failed. Nothing shows which failed."""
         from .digits import spoken
 
         both = self._dialogue.settings["challenge"] == "both"

@@ -28,6 +28,6 @@ class CodeEntry:
         digits = self.digits
         self.begin()
         if key.isdigit():
-            # One digit more than any code has is enough to make it wrong.
+            # Keep one digit more than the longest code, so that an overlong one never matches.
             self.digits = (digits + key)[: CODE_ONLY_DIGITS + 1]
         return digits if key == "#" else ""

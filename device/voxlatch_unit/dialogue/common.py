@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 _WAIT_BLOCKS = 8 * RATE // BLOCK  # for the phrase to begin
-_LISTEN_MS = 15_000  # ends it all the same in endless noise, or with a dead microphone
+_LISTEN_MS = 15_000  # a time limit, for endless noise or a dead microphone
 _WAKE_MS = 1000
 _GAP_MS = 120  # between two prompts
 _STEP_MS = 5
@@ -55,7 +55,7 @@ class Dialogue:
     # What the door and the line each do in their own way.
 
     def poll(self) -> None:
-        """Called while the unit is idle. Holds a whole visit or call when one begins."""
+        """Called while the unit is idle. Runs a whole visit or call when one begins."""
         raise NotImplementedError
 
     def ask(self, prompt: str, listener: "Listener") -> bool:
@@ -76,7 +76,7 @@ class Dialogue:
         """Look at `block`, which has just been read."""
 
     def reserve(self) -> bool:
-        """Keep the next person for the technician. True once there is somebody to record."""
+        """Reserve the next person for enrolment. True once there is somebody to record."""
         return True
 
     def need_speaker(self) -> None:
@@ -104,7 +104,7 @@ class Dialogue:
         self._lit = False
 
     def step(self) -> None:
-        """One moment of any wait but that for the phrase."""
+        """One step of a wait, other than the wait for the phrase."""
         self.chores(False)
         self.check_presence()
         clock.sleep(_STEP_MS)
@@ -123,7 +123,7 @@ class Dialogue:
             self.step()
 
     def say(self, prompts: str) -> None:
-        """Any number of them, by name, with spaces between."""
+        """Play the prompts whose names are given, separated by spaces."""
         for number, name in enumerate(prompts.split()):
             self.pause(_GAP_MS if number else 0)
             self._play_file("prompts/" + name)

@@ -103,9 +103,9 @@ class Line(Dialogue):
             self._journal.note("operator", reason=reason)
 
     def _take_code(self) -> str:
-        """Nothing if the caller finishes none."""
+        """The code that the caller keys, or nothing if they do not finish one."""
         entry, lone_zero = self._entry, Timer()
-        self._code = ""  # callers who know the way key it during the prompt
+        self._code = ""  # regular callers key it during the prompt
         entry.begin()
         self.say("enter-code")
         if not self._code and not entry.digits:
@@ -164,7 +164,7 @@ class Line(Dialogue):
             self.say(prompt)
             heard = self.listen(listener, self.settings["echo_ms"])
             while self._watching and self._busy_tone.suspected():
-                self.step()  # a first burst of it can pass for a whole phrase
+                self.step()  # a busy tone's first burst can be taken for a phrase
             return heard
         finally:
             if not self._off_hook:

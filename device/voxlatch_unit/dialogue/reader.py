@@ -83,10 +83,10 @@ class Reader(Door):
         self._lock.allow_opening()
 
     def show(self, accepted: bool, ms: int = 1000) -> None:
-        """The lights are the panel's."""
+        """Do nothing: the panel controls the lights."""
 
     def darken(self) -> None:
-        """Likewise."""
+        """Do nothing: the panel controls the lights."""
 
     def watch(self) -> None:
         peripheral = self._peripheral

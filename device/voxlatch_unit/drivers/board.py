@@ -11,7 +11,7 @@ from .voice import Voice
 class Board:
     ear: Ear
     voice: Voice
-    spare: tuple[memoryview, memoryview]  # 4 kB that is free while nothing plays, and 2 kB for good
+    spare: tuple[memoryview, memoryview]  # 4 kB free while nothing plays, and 2 kB always free
 
     def __init__(self, pins: dict[str, int]) -> None:
         self.relay = Relay(pins["relay"])

@@ -23,7 +23,7 @@ class Optocoupler:
 
 
 class Contact:
-    """A switch, believed once it has stayed put between polls 30 ms apart."""
+    """A debounced switch: a change counts once two polls 30 ms apart agree."""
 
     def __init__(self, pin: int, active_when_open: bool = False) -> None:
         self._level = Pin(pin, Pin.IN, Pin.PULL_UP).value

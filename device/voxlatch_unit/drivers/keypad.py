@@ -21,7 +21,7 @@ class Keypad:
         self._scanned_at = clock.now()
 
     def read(self) -> str:
-        """A key, once as it goes down, whatever other key is held or stuck. Otherwise ""."""
+        """A key that has just gone down, even if another is held or stuck. Otherwise ""."""
         left, middle, right = self._columns
         # The rows rest low, so any key pulls its column down and an idle keypad needs no scan.
         idle = left() and middle() and right()

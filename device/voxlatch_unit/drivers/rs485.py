@@ -1,4 +1,4 @@
-"""UART0 on an RS-485 pair, through a transceiver that turns itself round and hears itself.
+"""UART0 on an RS-485 pair, through an auto-direction transceiver that echoes what it sends.
 
 The DMA moves the bytes both ways. A flash erase holds interrupts off for longer than the UART's
 queues last, which would lose a command, or leave a gap in a reply.

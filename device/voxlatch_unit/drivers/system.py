@@ -18,7 +18,7 @@ def board() -> str:
 
 
 def reset(forgive: bool = True) -> None:
-    """A start that ends in a reset that was meant has not failed."""
+    """Clear the loader's count of failed starts, before a deliberate reset."""
     if forgive:
         machine.mem32[_FAILED_STARTS] = 0
     machine.reset()

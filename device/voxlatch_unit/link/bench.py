@@ -53,7 +53,7 @@ class _Stopwatch:
 
 
 class _Talker:
-    """Stands between the dialogue and the guard."""
+    """Wraps the replay guard, and gives it the uploaded phrase in place of what is heard."""
 
     def __init__(self, phrase: "BinaryIO", length: int, guard: "Guard", on_line: bool) -> None:
         self._phrase = phrase

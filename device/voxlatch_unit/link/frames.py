@@ -58,7 +58,7 @@ class Frame:
         return struct.pack(_HEADER, self.framing, self.kind, self.counter)
 
     def pieces(self) -> "Iterator[bytes]":
-        """Its line, a little at a time."""
+        """The frame's encoded line, in small pieces."""
         header, payload = self.header(), self.payload
         opening = b"~" + b2a_base64(header, newline=False)
         last = len(payload) - len(payload) % _SENT_PIECE
@@ -90,7 +90,7 @@ def _parse(raw: bytes) -> Frame | None:
 
 
 class Reader:
-    """Finds the sound frames in a stream of anything, in bounded memory."""
+    """Finds the valid frames in any stream of bytes, in bounded memory."""
 
     def __init__(self) -> None:
         self._pieces: list[bytes] = []  # of the line so far
@@ -146,7 +146,7 @@ class Cipher:
 
 
 class Signer:
-    """Authenticates and hides nothing. It is all that 0.1.0 has."""
+    """Authenticates, but does not encrypt. It is the only kind that 0.1.0 has."""
 
     def __init__(self, key: bytes) -> None:
         self._mac = Mac(key)

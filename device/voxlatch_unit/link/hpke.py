@@ -87,7 +87,7 @@ class Recipient:
         self.public = x25519(self._private, _BASE_POINT)
 
     def open(self, message: bytes, info: bytes = INFO, associated: bytes = b"") -> bytes | None:
-        """The message is the sender's public key, then the ciphertext. None if it is unsound."""
+        """The message is the sender's public key, then the ciphertext. None if it is invalid."""
         sender, sealed = message[:_POINT_SIZE], message[_POINT_SIZE:]
         agreed = x25519(self._private, sender)
         if not any(agreed):

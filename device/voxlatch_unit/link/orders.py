@@ -45,7 +45,7 @@ class Orders:
         return {"error": "clock-ahead"} if times and not lock.standing else {}
 
     def _lock_down(self, call: "Call") -> dict:
-        """It bites at once, even in a visit, but is not called done until it is stored."""
+        """It takes effect at once, even in a visit, but is confirmed only once it is stored."""
         if not self._noted:
             self._note(call)
         self._lock.set_lockdown(True)

@@ -119,7 +119,7 @@ class Server:
         self.kept_waiting = Timer()  # the host has been told to ask again
 
     def poll(self, idle: bool) -> None:
-        """Take one chunk at most, so that no flood keeps the unit from its door."""
+        """Take one chunk at most, so that a flood of input cannot starve the door."""
         count = self._usb.read_into(self._chunk)
         if count:
             self._feed(count, idle)

@@ -39,7 +39,7 @@ def confirm(dialogue: "Dialogue", customers: "Customers", with_model: bool) -> N
     failure is an exception, which the loader keeps for the host as it goes back to the old one.
     """
     if with_model and not customers.verifier:
-        Verifier(Model(flash.read("model")))  # to raise what kept it from loading
+        Verifier(Model(flash.read("model")))  # raises the error that kept it from loading
         raise RuntimeError("the model does not load")
     try:
         roster.find(customers.load_roster(), roster.NO_TAG).account()

@@ -55,7 +55,7 @@ class Receiver:
         self._unread = b""
 
     def feed(self, data: bytes) -> bytes:
-        """The last sound command for us, if any: the panel has given up on those before it."""
+        """The last valid command for us, if any: the panel has given up on those before it."""
         heard, command, used = self._unread + data, b"", 0
         at = heard.find(_START)
         while 0 <= at <= len(heard) - _FEWEST_BYTES:

@@ -130,7 +130,7 @@ class Peripheral:
     def _answer(self, command: bytes) -> bytes:
         header, body = packets.split(command)
         kind, security = header[6] if len(header) > 6 else 0, b""
-        session, self._session = self._session, None  # it lasts only while each packet is sound
+        session, self._session = self._session, None  # it lasts only while each packet is valid
         if not body:
             reply = _NAK_LENGTH
         elif not kind:

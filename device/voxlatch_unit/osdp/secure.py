@@ -45,7 +45,7 @@ class Session:
         return aes.encrypt(self._cipher_key, _padded(data), bytes(b ^ 0xFF for b in self.mac))
 
     def open(self, header: bytes, body: bytes, encrypted: bool) -> bytes:
-        """A command's code and data. Nothing if it is unsound, which must end the session."""
+        """A command's code and data. Nothing if it is invalid, which must end the session."""
         last, signed = self.mac, body[:-MAC_SIZE]
         if not (last and same(body[-MAC_SIZE:], self.sign(header + signed))):
             return b""

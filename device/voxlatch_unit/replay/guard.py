@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class Guard:
-    """For each try: begin(), then hear() in the verifier's stead, then look at `replayed`.
+    """For each try: begin(), then hear() in place of the verifier's, then look at `replayed`.
 
     With `hides`, or for a replay, it listens on after a pass until any refusal would have come.
     """

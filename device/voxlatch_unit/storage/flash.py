@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from .records import Bytes
 
 FOLDERS = ("log", "prompts", "voices")
-LOCKDOWN = "lockdown"  # empty: it says all by being there, so no damage can lift it
+LOCKDOWN = "lockdown"  # empty: only its existence counts, so damage cannot end it
 INCOMING = "incoming"  # a file on its way from the host
 _UNFINISHED = "unfinished"
 

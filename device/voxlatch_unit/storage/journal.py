@@ -127,7 +127,7 @@ class Journal:
             self.note(event, 0, CONTINUED, text[_REASON_SIZE:])
 
     def note_boot(self, cause: str) -> None:
-        """A reset that was meant works through the watchdog too, so only the log tells a hang."""
+        """A deliberate reset works through the watchdog too, so only the log tells a hang."""
         meant = self.last_event in (-1, EVENTS.index("restart"), EVENTS.index("repl"))
         if flash.size(flash.FAULT) is not None:
             meant = True
@@ -135,7 +135,7 @@ class Journal:
             try:
                 os.rename(flash.FAULT, flash.LOGGED_FAULT)
             except OSError:
-                pass  # the flash is full, so it is told again
+                pass  # the flash is full, so the next boot logs it
         if cause == "watchdog" and meant:
             cause = "restart"
         self.note("boot", reason="trial" if flash.on_trial else cause)

@@ -1,8 +1,8 @@
 """Counts failed tries, and says how long the next must wait.
 
-Delays show, so they come from a table that treats every code alike and forgets the oldest.
-Suspension does not show, so it comes from counts of the customers' codes, which are never
-forgotten. Guessing can therefore neither find the valid codes nor flush out their failures.
+A guesser can observe delays, so they come from a table that treats every code alike and forgets the
+oldest. A lockout cannot be observed, so it comes from counts of the customers' codes, which are
+never forgotten. Guessing can therefore neither find the valid codes nor flush out their failures.
 """
 
 import json

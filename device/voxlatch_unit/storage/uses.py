@@ -26,7 +26,7 @@ def damaged() -> bool:
 
 
 def _count(counts: dict | None, entry: "Entry") -> int:
-    """Damage uses every code up."""
+    """If the file is damaged, every code counts as used up."""
     return entry.uses() if counts is None else counts.get(entry.code_tag.hex(), 0)
 
 

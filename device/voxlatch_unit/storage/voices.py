@@ -25,7 +25,7 @@ def digits_path_of(customer: int) -> str:
 
 
 class Voice:
-    """A view of a customer's file. Raises RecordError unless the reference is sound."""
+    """A view of a customer's file. Raises RecordError unless the reference is intact."""
 
     def __init__(self, data: memoryview) -> None:
         body = records.unseal("reference", data)
@@ -54,7 +54,7 @@ class Voice:
         flash.write(path, self.pieces(path, adaptation, fresh))
 
     def bequeath(self, path: str) -> None:
-        """What the unit has learnt outlives a new threshold, but not a new enrolment."""
+        """An adaptation is kept when the threshold changes, but not after a new enrolment."""
         with open(path, "rb") as file:
             start = file.read(records.HEADER_SIZE + ENROLMENT_SIZE)
         if self.adaptation and start[records.HEADER_SIZE :] == self.enrolment:

@@ -1,4 +1,4 @@
-"""Hears that the caller has gone, on lines that say so only with a busy, congestion or dial tone.
+"""Detects a hang-up, on lines that signal it only with a busy, congestion or dial tone.
 
 The cadences differ by country, so it does not match them. It adds up bursts of one pure tone that
 follow each other closely, until there is more of it than a voice, a call-waiting beep or one
@@ -72,7 +72,7 @@ class BusyTone:
         return self._certain
 
     def suspected(self) -> bool:
-        """Whether what it has just heard may yet turn out to be one."""
+        """Whether the latest sound may be the start of a hang-up tone."""
         return self._bursts > 0
 
     def _count(self, tone: int) -> None:

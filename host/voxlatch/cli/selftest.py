@@ -51,7 +51,7 @@ def selftest(
 
 
 def _observe(signs: dict[str, str]) -> str:
-    """It does not say which is due, since people see what they expect."""
+    """The question does not name the right answer, since people see what they expect."""
     from ..wiring import AGAIN
 
     choices = ", ".join(f"{name} ({sign})" for name, sign in signs.items())

@@ -151,7 +151,7 @@ class Connection:
         )
 
     def _exchange(self, lines: bytes, patience: float, echo_fails: bool = False) -> Iterator[Frame]:
-        """Send the lines, again and again, and yield what comes until patience runs out."""
+        """Send the lines, again and again, and yield what comes until the timeout."""
         heard = resend_at = time.monotonic()
         interval = self._resend_s
         recent = b""
@@ -161,7 +161,7 @@ class Connection:
                 resend_at, interval = now + interval, 2 * interval
             recent = (recent + data)[-256:]
             if echo_fails and lines[:24] in recent:
-                return  # only a REPL says our own words back
+                return  # only a REPL echoes what we send
             for frame in self._reader.feed(data):
                 if frame.kind == frames.PART + frames.ENCRYPTED and frame.counter == self._counter:
                     heard, resend_at = now, now + interval

@@ -85,7 +85,7 @@ class Unit:
                 "restore its latest backup, or erase the unit with its jumper."
             )
         self.label, key = welcome.label, self._keys.key_for(welcome.label)
-        # The key derives from the label, so nobody on the cable can talk us out of encrypting.
+        # The key derives from the label, so an attacker cannot downgrade us to no encryption.
         self._connection.begin(welcome, key, encrypted=self.private)
         self.description = self.request("describe")
         if not self.private and self.description.get("protocol", 1) >= frames.ENCRYPTS_FROM:
@@ -111,7 +111,7 @@ class Unit:
 
     @property
     def private(self) -> bool:
-        """Whether a recording of the cable, however old, is no use against this session."""
+        """Whether the session is encrypted under a key that never crossed the cable readable."""
         return pairing.is_sealed(self.label)
 
     @property
@@ -216,7 +216,7 @@ class Unit:
         return {path: digest for path, digest in found.items() if digest}
 
     def differing(self, files: dict[str, bytes]) -> dict[str, bytes]:
-        """Those of the files that the unit lacks, or holds otherwise."""
+        """Those of the files that are missing or different on the unit."""
         held = self.digests(list(files))
         return {path: data for path, data in files.items() if held.get(path) != digest(data)}
 

@@ -106,7 +106,7 @@ class Keeper:
                         break
 
     def _take_a_turn(self) -> float:
-        """Keep the unit until something ends that. Gives how long to wait before the next."""
+        """Stay connected until interrupted. Gives how long to wait before reconnecting."""
         try:
             if not lending.is_wanted(self._folder, self.port):
                 with lending.keeping_open(self._folder, self.port).acquire(0):

@@ -1,4 +1,4 @@
-"""Gives each port a keeper, and carries orders to them."""
+"""Runs a keeper thread for each port, and passes orders to them."""
 
 import logging
 import threading

@@ -1,4 +1,4 @@
-"""What reaches the unit's ear, and what its voice is heard to say."""
+"""Simulates the unit's audio input, and recognises the prompts that it plays."""
 
 import io
 from collections.abc import Callable

@@ -11,12 +11,12 @@ from .port import Port
 from .script import Line
 from .world import World
 
-# A line being played yields the time to go on at: POLL for soon, REAL_TIME for soon by the wall.
+# A line being played yields the time to go on at: POLL for soon, REAL_TIME for soon in real time.
 Steps = Iterator[int]
 POLL, REAL_TIME = -1, -2
 
 _STUCK_MS = 600_000
-_PATIENCE_SECONDS = 60  # by the wall, for a technician to start `host enroll`
+_PATIENCE_SECONDS = 60  # of real time, for a technician to start `host enroll`
 _LINGER_SECONDS = 10  # for a host that is connected but silent, once the script is over
 _KEY_MS = 80
 _VERDICT_MS = 2000  # after the last sound

@@ -38,7 +38,7 @@ class Board(Protocol):
 
 
 class Simulator:
-    """Time runs as fast as it can while a script plays with no panel, and else by the wall.
+    """Time runs as fast as it can while a script plays with no panel, and else in real time.
 
     `state` is a folder that keeps the flash. `firmware` is a MicroPython image, to run on the
     emulated chip in place of `runtime`. `on_event` is called from the simulator's thread.
@@ -186,7 +186,7 @@ class Simulator:
             self._restart()
             return
         self._pair.wait(0)
-        # A panel keeps time by the wall.
+        # A panel runs in real time.
         hurried = (self._player.hurried() or world.voice.playing) and not self._pair.connected
         ms = self._step_length()
         slow = self._slow_for and self._player.awaits_line(in_visits=self._slow_for == "all")

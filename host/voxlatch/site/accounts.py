@@ -65,7 +65,7 @@ class Accounts:
 
 
 def _plain(password: str) -> str:
-    """Keyboards differ in how they make an accent."""
+    """Normalise a password, since keyboards differ in how they encode an accent."""
     return unicodedata.normalize("NFKC", password).encode(errors="replace").decode()
 
 

@@ -196,7 +196,7 @@ def _salvage(database: Database, table: str) -> list[dict[str, Any]] | None:
 
 
 def _carry_over(present: Database, copy: Site, overwrite: bool) -> Restored:
-    """Keep from the site being replaced what must never go back: its removals and its keys."""
+    """Carry over the removals and keys of the site being replaced: a restore never undoes them."""
     if len(_salvage(present, "revisions") or []) == 1:
         return Restored(0, [])
     held = {customer.id for customer in copy.customers.all()}

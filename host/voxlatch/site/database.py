@@ -22,7 +22,7 @@ BUSY_S = 15.0
 
 
 class DamagedError(VoxlatchError):
-    """The file is no site, or no longer one."""
+    """The file is not a site, or is damaged."""
 
 
 @contextmanager
@@ -65,7 +65,7 @@ class Database:
         self.run("PRAGMA temp_store = MEMORY")  # or VACUUM would leave a copy of the site behind
 
     def check(self) -> None:
-        """Refuse a file that is no site, is too new, or has lost its end."""
+        """Refuse a file that is not a site, is too new, or is truncated."""
         with self.transaction("DEFERRED"):
             application = self.value("PRAGMA application_id")
             size = self.path.stat().st_size
@@ -143,7 +143,7 @@ class Database:
 
     @contextmanager
     def change(self) -> Iterator[int]:
-        """A transaction that units and backups will be behind. Yields its revision."""
+        """A transaction that makes units and backups out of date. Yields its revision."""
         with self.transaction():
             if self._revision is None:
                 self.run(

@@ -1,4 +1,4 @@
-"""Customers' recordings of digits, and the books built from them."""
+"""Customers' recordings of digits, and the books (ten digits' templates) built from them."""
 
 import hashlib
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ class Digits:
         return [Said(digits, np.frombuffer(samples, "<i2")) for digits, samples in rows]
 
     def learn(self, takes: Sequence["Said"]) -> "Book":
-        """Slow, so not for a transaction."""
+        """Build the digit templates. It is slow, so call it outside a transaction."""
         from ..speech.digits import Digits
 
         return Digits().book(takes)

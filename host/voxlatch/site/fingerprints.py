@@ -6,7 +6,7 @@ from voxlatch_unit.storage.fingerprints import PASSED, TAKE, kept
 
 from .database import Database
 
-# Far more than a unit holds, so that one which is long overdue brings back nothing old as new.
+# Far more than a unit holds, so that old ones from a rarely synced unit are not taken as new.
 _TRIES_KEPT = 120
 _USUAL_TAKES = 5
 
@@ -36,7 +36,7 @@ class Fingerprints:
             )
 
     def for_unit(self, customer: int, room: int) -> list[bytes]:
-        """Takes that would crowd out the tries, or are of an earlier enrolment, age as tries do."""
+        """Surplus takes, and those of an earlier enrolment, are dropped with age as tries are."""
         self._add_takes(customer)
         sql = "SELECT take, peaks FROM fingerprints WHERE customer = ? ORDER BY id"
         lasting = min(max(_USUAL_TAKES, room // 4), room // 2)

@@ -29,7 +29,7 @@ class Keys:
         return start + secrets.token_bytes(LABEL_SIZE - len(start))
 
     def site_id(self) -> str:
-        """The same in every copy of the site, and no secret."""
+        """The site's id: it is the same in every copy, and is not secret."""
         return next(iter(self._secrets())).hex()[:8]
 
     def knows(self, label: bytes) -> bool:

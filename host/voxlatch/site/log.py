@@ -163,7 +163,7 @@ class Log:
         return self._database.value("SELECT position FROM marks WHERE reader = ?", reader) or 0
 
     def add_reader(self, reader: str) -> None:
-        """If it is new, it is spared what happened before now."""
+        """Register a reader. A new one starts from now, and gets no earlier events."""
         self._database.run("INSERT OR IGNORE INTO marks VALUES (?, ?)", reader, self.newest())
 
     def mark_read(self, reader: str, mark: int) -> None:

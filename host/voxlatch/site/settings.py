@@ -23,7 +23,7 @@ DEFAULTS: dict[str, Any] = {
 }
 WHOLE_SITE = ("method", "timezone")
 CHALLENGES = {"phrase": {"phrase"}, "digits": {"digits"}, "both": {"phrase", "digits"}}
-ONE_UNIT = ("mqtt_open",)  # so that no new door comes with it on
+ONE_UNIT = ("mqtt_open",)  # so that a new unit never starts with it on
 
 # These keep their roles even on a unit that has lost its settings.
 FIXED_PINS = ("relay", "erase")

@@ -191,11 +191,11 @@ class Units:
         return self._select("id IN (SELECT unit FROM holdings WHERE customer = ?)", customer)
 
     def held(self, unit: UnitRecord) -> set[int]:
-        """The ids of those whom it may hold."""
+        """The ids of the customers who may be on the unit."""
         return set(self._database.column(_HELD, unit.id))
 
     def begin_sync(self, unit: UnitRecord, customers: Iterable[Customer]) -> None:
-        """From now on the unit may hold them, however the sync ends."""
+        """Record that the unit may hold these customers, even if the sync then fails."""
         for customer in customers:
             self._database.run("INSERT OR IGNORE INTO holdings VALUES (?, ?)", unit.id, customer.id)
 

@@ -107,7 +107,7 @@ def _locked_down() -> list:
 
 @doors.action
 def acknowledge() -> Response:
-    """Up to the newest that they were shown."""
+    """Acknowledge alarms, up to the newest that the page showed."""
     site().log.mark_read(ALARMS_READER, number(field("key"), "The alarm"))
     note("Acknowledged alarms")
     return done("The alarms are acknowledged, and stay in the log.")
@@ -115,5 +115,5 @@ def acknowledge() -> Response:
 
 @page(pages, "/alarms", anybody=True)
 def alarms() -> str:
-    """All that is live on most pages."""
+    """The alarm banner, which is the only live part of most pages."""
     return render_template("base.html")

@@ -24,14 +24,14 @@ View = Callable[..., ResponseReturnValue]
 
 
 class Page:
-    """It and each of its actions is for managers, unless it is given to `anybody` signed in."""
+    """A page. It and its actions are for managers, unless marked for `anybody` signed in."""
 
     def __init__(self, pages: Blueprint, rule: str, show: View, anybody: bool) -> None:
         self._views: dict[str | None, tuple[View, bool]] = {None: (show, anybody)}
         pages.add_url_rule(rule, show.__name__, self._serve, methods=["GET", "POST"])
 
     def action(self, view: View, anybody: bool = False) -> View:
-        """What a form does whose `do` is the function's name."""
+        """Registers the handler for forms whose `do` field is the function's name."""
         self._views[view.__name__] = view, anybody
         return view
 
@@ -111,7 +111,7 @@ def note(action: str, customer: Customer | None = None) -> None:
 
 
 def done(notice: str, then: str | None = None) -> Response:
-    """Tell that on the next page, which is this one unless given."""
+    """Redirect, to this page unless another is given, and show the message there."""
     g.session.notices.append(notice)
     return redirect(then or here(), 303)
 

@@ -176,7 +176,7 @@ def uninvite(number: int) -> Response:
 
 
 def _check_offer(customer: Customer) -> None:
-    """So that nobody approves takes that came after those they listened to."""
+    """Check that these are the takes that the manager listened to, and not newer ones."""
     if (customer.id, field("key")) not in [(o.customer, str(o.time)) for o in site().offers.all()]:
         raise VoxlatchError("Those takes have been dealt with or replaced: look again.")
 
@@ -201,7 +201,7 @@ def reject(number: int) -> Response:
 
 @page(pages, _RULE + "/takes/<int:index>")
 def take(number: int, index: int) -> Response:
-    """Only one that waits for approval."""
+    """Serves a take, but only one that waits for approval."""
     takes = site().offers.takes(_customer(number))[index:] or abort(404)
     soundfile.write(file := io.BytesIO(), takes[0], RATE, format="WAV")
     return send_file(io.BytesIO(file.getvalue()), "audio/wav")

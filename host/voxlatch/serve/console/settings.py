@@ -78,7 +78,7 @@ def add_account() -> Response:
 
 
 def _somebody_elses() -> str:
-    """So that no manager shuts themselves out, and the last one stays."""
+    """The account in the form, which must not be their own, so that one manager remains."""
     account = site().accounts.find(field("name"))
     if not account or account == g.session.account:
         raise VoxlatchError("That account is gone, or is your own: ask another manager.")

@@ -1,4 +1,4 @@
-"""Keeps the console shut: to other sites' pages, and to whoever has not signed in."""
+"""Refuses requests from other sites' pages, and from whoever has not signed in."""
 
 import ipaddress
 import secrets
@@ -67,7 +67,7 @@ class Tries:
         return max(waits)
 
     def forgive(self, name: str, address: str) -> None:
-        """An address gets back only this try, or one good account would cover for guesses."""
+        """Forgive the address only this try, or one valid account could reset its guesses."""
         with self._lock:
             self._failures.pop(("name", name), None)
             count, last = self._failures.get(("address", address), (1, 0))

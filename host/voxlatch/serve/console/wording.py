@@ -125,7 +125,7 @@ def moment(seconds: int | None) -> str:
 
 
 def briefly(event: Event) -> str:
-    """Today's needs no date."""
+    """A time, with its date unless that is today."""
     recent = event.time and event.time.date() == today()
     return f"{event.time:%H:%M:%S}" if recent else event.when
 

@@ -21,7 +21,7 @@ def _power_holds() -> bool:
 
 
 class _Image:
-    """A block device. A power cut leaves half of the write in hand done."""
+    """A block device. A power cut leaves the current write half done."""
 
     def __init__(self, path: str) -> None:
         self._file = open(path, "r+b")  # noqa: SIM115

@@ -31,7 +31,7 @@ def tell(kind: int, first: int = 0, second: int = 0, data: bytes = b"") -> None:
 
 
 def ask(size: int) -> bytes:
-    """Send all that has been told, and wait for an answer."""
+    """Send the queued messages, and wait for an answer."""
     try:
         _out.write(_unsent)
     except OSError:
@@ -48,7 +48,7 @@ def receive(size: int) -> bytes:
 
 
 def _orphaned() -> None:
-    """Leave without a word, and if possible without an exception for the firmware to catch."""
+    """Exit silently, and if possible without an exception for the firmware to catch."""
     getattr(os, "_exit", sys.exit)(0)
 
 
