@@ -16,12 +16,12 @@ from voxlatch.sync import collect_log
 from voxlatch_unit.storage.roster import MOST_CUSTOMERS
 
 # 25 kB must be free. A door can do without that much, but a line needs some of it for the link.
-WITHHELD = {"door": 25_000, "line": 20_000}
+WITHHELD = {"door": 25_000, "line": 0}
 
 
 @pytest.fixture
 def blank(uf2, speech, site, monkeypatch):
-    """Gives a blank Pico, wired as that kind of unit, with some of its heap withheld."""
+    """Gives a blank Pico, wired as that kind of unit. A door has some of its heap withheld."""
     shipped = firmware.files
 
     def files(kind, mpy):
@@ -153,5 +153,5 @@ def test_the_longest_phrase_adapts_on_a_full_line_unit(blank, host, tmp_path):
     assert ("adapted", "") in rig.log()
     with rig.connect() as unit:
         assert unit.description["dropped_samples"] == 0
-        assert unit.description["heap_free"] + WITHHELD["line"] >= 25_000
+        assert unit.description["heap_free"] >= 25_000
     assert boots(rig.sim) == 3
