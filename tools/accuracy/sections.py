@@ -1,9 +1,6 @@
 """What stands between each pair of marks in the docs."""
 
-import os
-import subprocess
-import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from itertools import product
@@ -19,7 +16,7 @@ from voxlatch.evaluation.corpus import Take
 from voxlatch.evaluation.result import Table
 from voxlatch.speech import METHODS
 
-from . import ablation, adaptation, default, phrases, praat
+from . import ablation, adaptation, default, phrases, praat, timing
 from .cells import eers, errors, pairs
 from .study import SETS, Study
 
@@ -155,27 +152,6 @@ def fixed_point(study: Study) -> Table:
     return Table("", ["", *map(str.title, shown), *last], rows)
 
 
-def timing(methods: Iterable[str], study: Study) -> Table:
-    """Processor time, which other work on the machine disturbs less than it does the clock."""
-
-    def seconds(name: str, method: str) -> str:
-        command = ["evaluate", str(study.speech / "phrases" / name), "--method", method]
-        before = _childrens_seconds()
-        subprocess.run(
-            [sys.executable, "-m", "voxlatch", *command], check=True, capture_output=True
-        )
-        return f"{_childrens_seconds() - before:.0f}"
-
-    return Table(
-        "", ["", *SETS], [[f"`{m}`", *(seconds(name, m) for name in SETS)] for m in methods]
-    )
-
-
-def _childrens_seconds() -> float:
-    times = os.times()
-    return times.children_user + times.children_system
-
-
 def _stacked(tables: dict[str, Table]) -> Table:
     header = next(iter(tables.values())).header
     return Table(
@@ -201,5 +177,6 @@ SECTIONS: dict[str, Callable[[Study], Table]] = {
     "channels-pitch-gain": partial(channels, "pitch-gain"),
     "adpcm-band": adpcm_band,
     "fixed-point": fixed_point,
-    "timing": partial(timing, ("cepstrum", "pitch-gain")),
+    "timing": timing.methods,
+    "scaling": timing.scaling,
 }
