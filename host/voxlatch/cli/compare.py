@@ -129,7 +129,7 @@ def _frozen_vectors(unit: "Unit", method: str) -> int:
 
 
 def _show(found: "Agreement", folder: bool, report: Path | None) -> int:
-    """A person is spared a folder's trials that agree."""
+    """Without --json, a folder's trials are shown only where they disagree."""
     every = options.json or not folder
     if trials := [pair.record() for pair in found.pairs if every or not pair.agree]:
         hidden = ("threshold", "agree") if folder else ("threshold", "customer")

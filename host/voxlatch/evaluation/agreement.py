@@ -73,7 +73,7 @@ class Totals(NamedTuple):
 
 
 def totals_of(model: bytes, file: Path) -> dict[str, Totals] | VoxlatchError:
-    """The error stands in their place if the recording has no phrase."""
+    """Gives the error instead if the recording has no phrase."""
     samples = audio.read(file)
     try:
         stages = compare.compare(model, samples).stages

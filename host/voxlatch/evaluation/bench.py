@@ -117,7 +117,7 @@ class Bench:
         return results
 
     def _enrol(self, system: System, claims: Sequence[Claim], condition: Condition) -> list[Any]:
-        """Each claim's reference, or the VoxlatchError that stands in its place."""
+        """Each claim's reference, or the VoxlatchError that prevented it."""
         known = self._references.setdefault((_shared(system), condition), {})
         wanted = [_speakers(claim) for claim in claims]
         new = [speakers for speakers in dict.fromkeys(wanted) if speakers not in known]

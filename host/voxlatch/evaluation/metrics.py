@@ -85,7 +85,7 @@ class Scores:
     def cllr(self, nats: float = 0.01) -> float:
         """Brümmer's cost in bits, for scores that are log-likelihood ratios in steps of `nats`.
 
-        1 is what saying nothing costs, and so does a trial with no score.
+        A score that tells nothing costs 1, and so does a trial with no score.
         """
         ratios = nats * np.array([trial.score or 0 for trial in self.trials])
         costs = np.logaddexp(0, np.where(self.genuine, -ratios, ratios)) / np.log(2)

@@ -1,6 +1,6 @@
 """The 1979 paper's verifier: pitch and gain contours, registered on gain, in 20 segments.
 
-docs/papers.md lists what the paper leaves open and what is chosen here.
+The paper gives only an outline. docs/papers.md says which parts are our choice.
 """
 
 from collections.abc import Sequence

@@ -33,7 +33,7 @@ class Claim:
 class Plan:
     claims: list[Claim]
     rule: str
-    short: dict[str, str]  # why each speaker who is not a customer is not
+    short: dict[str, str]  # why each of the other speakers is not a customer
 
 
 @dataclass(frozen=True)
