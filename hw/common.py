@@ -95,7 +95,7 @@ def sensed(b: Block, n: int, wire: str, signal: str) -> None:
     """A contact that closes `wire` to ground.
 
     12 V wets it with 2.4 mA, since a switch is not rated for the Pico's few microamps. The diodes
-    keep that, and whatever else reaches the wire, from the pin; and with no 12 V it reads as ever.
+    keep that, and whatever else reaches the wire, from the pin. It works without 12 V too.
     """
     wetting, sensing = f"wet_{n}", f"sense_{n}"
     b.label(wire, (-3, 0, "left"))

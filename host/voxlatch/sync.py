@@ -43,7 +43,7 @@ class UnitFullError(VoxlatchError):
 def sync(
     site: Site, unit: Unit, force: bool = False, advance: Advance = lambda done, total: None
 ) -> Synced:
-    """Send what differs. `force` lets a site that is older than the unit have its way."""
+    """Send what differs. `force` goes on even if the site is older than the unit."""
     steps = Sync(site, unit, force, advance)
     steps.keep_out()
     return steps.finish()
@@ -179,7 +179,7 @@ class Sync:
         try:
             self._unit.write_all({path: wanted})
         except RefusedError:
-            self._unit.request("remove", path=path)  # nobody, rather than the wrong people
+            self._unit.request("remove", path=path)  # admit nobody, rather than the wrong people
             self._unit.write_all({path: wanted})
 
     def _note_roster(self, file: bytes) -> None:
@@ -228,7 +228,7 @@ class Sync:
         return {path: files[path] for path in paths if self._held.get(path) != digest(files[path])}
 
     def _stage(self, files: dict[str, bytes]) -> bool:
-        """Unless that would leave the unit no room to count a try."""
+        """Stage the files, unless that would leave the unit no room to count a try."""
         needed = sum(room.blocks(len(data)) for data in files.values()) + room.WORKING_BLOCKS
         free = self._unit.request("describe")["flash_free"] // room.BLOCK
         return needed <= free and staging.stage(self._unit, files, self._advance)
@@ -363,7 +363,7 @@ def _warnings(site: Site, unit: Unit, record: UnitRecord, customers: list[Custom
 
 
 def _news(events: list[Event]) -> list[str]:
-    """What in the log must not go unseen."""
+    """Warnings about the entries that need the owner's attention."""
     news = [
         f"{name} failed twenty tries in a row and is locked out: see `host change NAME --resume`."
         for name in sorted(

@@ -1,4 +1,4 @@
-"""Keeps users' text text, wherever it is shown."""
+"""Escapes users' text for terminals and spreadsheets, and words counts and lists."""
 
 import difflib
 import getpass

@@ -209,7 +209,7 @@ def _times(word: str) -> tuple[int, int]:
 def periods(zone: Zone) -> list[tuple[int, int, int]]:
     """The start, end and offset, in minutes, of each stretch with one offset until 2100.
 
-    A table rather than a rule, since some zones follow the moon.
+    A table rather than a rule, since some zones change by the lunar calendar.
     """
     return (_known_periods if zone else _periods)(zone)
 

@@ -1,7 +1,7 @@
-"""A maze router for two layers, on a grid. KiCad's rule check is the judge of what it lays.
+"""A maze router for two layers, on a grid. KiCad's rule check verifies the result.
 
 A net may cross another at a price, which rips that one up to be routed again. The price of a
-place rises each time it is fought over, so the fights end.
+place rises each time that nets contest it, so routing ends.
 """
 
 import heapq
