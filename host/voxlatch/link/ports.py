@@ -65,4 +65,9 @@ def _advice(port: str, error: Exception) -> str:
             f"You are not allowed to use {port}: "
             "join the group that owns it (often dialout) and log in again."
         )
+    if "://" in port:
+        return (
+            f"There is no serial port at {port}: if `host sim` has been started again, "
+            "give --port the new port that it printed."
+        )
     return f"There is no serial port at {port}: check the cable and the port's name."

@@ -3,6 +3,7 @@
 import errno
 import os
 import random
+import socket
 import time
 
 import pytest
@@ -131,6 +132,13 @@ def test_a_request_waits_for_a_visit_to_end(rig):
         rig.sim.wait_for("prompt", name="speak")
         unit.request("set-date", date=int(time.time()))
         assert rig.sim.wait_for("decision", timeout=0)["accepted"]
+
+
+def test_a_simulator_that_has_gone_is_not_blamed_on_a_cable(host):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        port = f"socket://127.0.0.1:{closed.getsockname()[1]}"
+        assert host("sync", "--port", port).is_error("`host sim` has been started again")
 
 
 def test_a_missing_port_is_told(host, tmp_path):
