@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize, softplus
 
-from voxlatch_unit.speech.inputs import INPUTS, KNOTS
+from voxlatch_unit.speech.inputs import INPUTS, KNOTS, SMOOTHED, UNDER_PEAK
 from voxlatch_unit.speech.network import HIDDEN_SHIFT, OUTPUT_SHIFT, SURE
 
 from .design import FEATURES, HIDDEN, whole
@@ -21,6 +21,8 @@ _SCENES = 2  # a step
 _SHARPNESS = 18  # of the softmax over cosines
 _UNLIKE = 0.4  # a cosine below which two frames are simply unlike
 _INPUT_NOISE = 0.1
+_ODD_DOORS = 0.4  # of the scenes, whose door has a ragged response
+_RAGGEDNESS = 0.5  # of that, in standard deviations of each cepstrum
 _STEPS_A_DEVIATION = 16  # of an input's byte
 _STEPS_A_COSINE = 512  # of the commonness's byte
 
@@ -43,12 +45,10 @@ class Network(nn.Module):
 
     def forward(self, values: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """A direction, a confidence before it is held from 0 to 1, and a commonness, a frame."""
-        with torch.autocast("cpu", torch.bfloat16):
-            hidden = self.hidden(values).relu()
-            hidden = (hidden[0] + hidden[1]) / 2
-            direction, heads = self.direction(hidden), self.heads(hidden)
-        heads = heads.float()
-        return normalize(direction.float(), dim=-1), 0.5 + heads[..., 0] / 5, heads[..., 1] / 10
+        hidden = self.hidden(values).relu_()
+        hidden = (hidden[0] + hidden[1]) / 2
+        direction, heads = self.direction(hidden), self.heads(hidden)
+        return normalize(direction, dim=-1), 0.5 + heads[..., 0] / 5, heads[..., 1] / 10
 
 
 def fit(pools: Sequence[Pool], steps: int, seed: int) -> Network:
@@ -71,12 +71,16 @@ def fit(pools: Sequence[Pool], steps: int, seed: int) -> Network:
         drawn = random.choice(len(pools), _SCENES, p=shares / shares.sum())
         inputs, spoken, near, words = _batch([_any(pools[n][1], random) for n in drawn], random)
         jitter = noise[random.integers(1 << 20) :][: inputs.numel()].view(inputs.shape)
-        direction, confidence, commonness = network(network.standardised(inputs) + jitter)
+        values = network.standardised(inputs) + jitter
+        odd = torch.rand(_SCENES, 1, 1, 1) < _ODD_DOORS
+        tones = values[:, :, 1, ..., SMOOTHED:UNDER_PEAK]
+        tones += odd * _RAGGEDNESS * torch.randn(_SCENES, 1, 1, tones.shape[-1])
+        direction, confidence, commonness = network(values)
         cosines = direction[:, 0].flatten(1, 2) @ direction[:, 1].flatten(1, 2).mT
         loss = _frame_loss(direction, cosines, spoken, near) + _speech_loss(confidence, spoken) / 3
         said = _word_loss(network.odds, cosines, confidence.clamp(0, 1), commonness, words)
         network.zero_grad()
-        (loss + 1.5 * min(step / 200, 1) * said).backward()
+        (loss + 2 * min(step / 200, 1) * said).backward()
         for optimiser, schedule in zip(optimisers, schedules, strict=True):
             optimiser.step()
             schedule.step()
