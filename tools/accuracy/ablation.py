@@ -11,18 +11,18 @@ from voxlatch.evaluation.result import Table
 from voxlatch.speech.models import load, pack_model, settings
 from voxlatch_unit.speech import cues
 
-from ..train_default.calibration import FEWNESS, OWN_COMMONNESS, SAMENESS, VOICING
+from ..train_default.calibration import ECHO, VOICING
 from ..train_default.training import FOLDS, Recipe, Trainer
 from .study import TRAINING_SETS, Study, other_folds, speakers_of
 
 _CUES = {
     "Likeness over the rows": [cues.ROW_LIKENESS],
     "Likeness over the frames": [cues.FRAME_LIKENESS],
-    "Commonness": [cues.COMMONNESS, OWN_COMMONNESS],
+    "Commonness": [cues.COMMONNESS],
     "The difference in colour": [cues.COLOUR],
     "The colour that both share": [cues.SHARED_COLOUR],
-    "The template's sameness and voicing": [SAMENESS, VOICING],
-    "The number of takes": [FEWNESS],
+    "The takes' own echo": [ECHO],
+    "The takes' voicing": [VOICING],
 }
 
 
@@ -39,6 +39,7 @@ def _variants(study: Study) -> Iterator[tuple[str, bytes]]:
     yield "(nothing)", whole
     few = Trainer(study.speech, study.checkpoints, Recipe(sets=TRAINING_SETS))
     yield "`commands` in the network's training", few.model(folds)
+    yield "Made-up rooms in the template", trainer.model(folds, echo_weight=0)
     for name, without in _CUES.items():
         yield name, trainer.model(folds, without)
     lenient = settings(whole) | {"phrase_threshold": -(1 << 20)}

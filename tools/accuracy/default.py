@@ -43,6 +43,7 @@ def thresholds(study: Study) -> Table:
     form = "{eer:.1f}, {cllr:.2f}, **{false_accept:.1f} / {false_reject:.0f}**"
     cases = {
         **{case: run(STANDARD, *pair) for case, pair in conditions(CLEAR, harsh).items()},
+        "Enrolled in that noise": run(test=study.any_noise, enrol=study.any_noise),
         "Whispered, enrolment too": run(test=Whispered(), enrol=Whispered()),
         "Three takes": run(Protocol(takes=3)),
         "`relaxed`": run(strictness="relaxed"),

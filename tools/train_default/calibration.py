@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from voxlatch.speech import method_of
+from voxlatch.speech.default import Default
 from voxlatch.speech.matching import warps
 from voxlatch.speech.phrase import Floats
 from voxlatch.speech.templates import Traits, average
@@ -19,15 +19,15 @@ from .design import whole
 from .phrases import Speaker
 
 # A trial has the matcher's cues, and then the template's traits.
-OWN_COMMONNESS, FEWNESS, SAMENESS, VOICING = TRAITS = range(CUES, CUES + len(Traits._fields))
+ECHO, VOICING = TRAITS = range(CUES, CUES + len(Traits._fields))
 VOICE = cues.ROW_LIKENESS, cues.FRAME_LIKENESS, cues.COMMONNESS, cues.COLOUR, cues.SHARED_COLOUR
 PHRASE = cues.ROW_LIKENESS, cues.WORST_THIRD, cues.WORST_QUARTER
 
 _NAT = 100
-_LIMITED = [cues.COMMONNESS, cues.COLOUR, OWN_COMMONNESS]  # so that no odd sound earns much
+_LIMITED = [cues.COMMONNESS, cues.COLOUR, ECHO]  # so that no odd sound earns much
 _UNLIMITED = 1 << 14
 # These count only past a knee: short of it, they say as much of the speaker as of the place.
-_KNEES = {cues.SHARED_COLOUR: (300, 750), SAMENESS: (430, 1000), VOICING: (0, 600)}
+_KNEES = {cues.SHARED_COLOUR: (150, 700), VOICING: (0, 600)}
 _PLAUSIBLE = 150  # a score for the voice, below which the phrase need not be judged
 
 
@@ -44,17 +44,17 @@ class Trial(NamedTuple):
 
 def trials(model: bytes, scene: list[Speaker]) -> Iterator[Trial]:
     """Everybody's try against each customer, and the customer's own misspoken one."""
-    method = method_of(model)
+    method = Default(model)
     tries = [method.analyse(speaker.tried).frames for speaker in scene]
     for customer in scene:
         takes = [take for take in map(method.analyse, customer.enrolment) if not take.fault]
-        phrases = [take.parameters for take in takes]
+        phrases, echoed = [take.parameters for take in takes], [*map(method.echoed, takes)]
         misspoken = [method.analyse(take).frames for take in customer.misspoken]
         kinds = [Kind.GENUINE if speaker is customer else Kind.IMPOSTOR for speaker in scene]
         kinds += [Kind.MISSPOKEN] * len(misspoken)
         for count in {2, len(phrases)} if len(phrases) > 1 else ():
             voicing = float(np.mean([take.voicing for take in takes[:count]]))
-            template, traits = average(method.design, phrases[:count], voicing)
+            template, traits = average(method.design, phrases[:count], echoed[:count], voicing)
             found = warps(method.design, template, tries + misspoken)
             for kind, warp in zip(kinds, found, strict=True):
                 paths = [[*warp.cues, *traits] for s in warp.scores() if s is not None]

@@ -54,6 +54,7 @@ def design() -> dict[str, Any]:
         "near_miss": 200,
         "recognised": -300,
         "clear_margin": 200,
+        "echo_weight": 2,
     }
 
 

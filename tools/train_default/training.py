@@ -44,9 +44,10 @@ class Trainer:
         everyone = sorted({path.name for path in self.speech.glob(f"phrases/{name}/*/*")})
         return [who for number, who in enumerate(everyone) if number % FOLDS in folds]
 
-    def model(self, folds: tuple[int, ...], without: Collection[int] = ()) -> bytes:
-        """Learnt from `commands` and from these folds, perhaps without some cues."""
+    def model(self, folds: tuple[int, ...], without: Collection[int] = (), **changes: int) -> bytes:
+        """Learnt from `commands` and these folds, less any cues, with any settings changed."""
         draft = self._draft(folds)
+        draft = pack_model(settings(draft) | changes, load(draft).weights)
         values = settings(draft) | calibration.fit(self._trials(draft, folds), without)
         weights = load(draft).weights
         unset = pack_model(values, weights)
@@ -63,8 +64,7 @@ class Trainer:
                     found += calibration.trials(draft, phrases.scene(people, random))
             return found
 
-        network = zlib.crc32(load(draft).weights)
-        return self._checkpoint(("trials", network, self._recipe.phrase_scenes), make)
+        return self._checkpoint(("trials", load(draft).checksum, self._recipe.phrase_scenes), make)
 
     def _threshold(self, model: bytes) -> int:
         """The one number that real calls set. Their strangers come closer than any others."""

@@ -14,6 +14,8 @@ WORST_THIRD = const(5)  # the likeness of the least alike third of the rows
 WORST_QUARTER = const(6)  # how far a quarter falls below the whole, where it is clearly heard
 CUES = const(7)
 
+BROAD = const(5)  # the first cepstra, which the network has learnt to look past if both share them
+
 # Viper needs its constants in the module. These are warp.py's and front_end.py's.
 _HEARD = const(0)
 _HEARD_LIKENESS = const(1)
@@ -43,7 +45,8 @@ def measure(
         sums[_SUMS + i] = tone
         own = template[rows * width + i]
         colour += tone - own if tone > own else own - tone
-        shared += (tone - 128) * (own - 128)
+        if i >= BROAD:
+            shared += (tone - 128) * (own - 128)
     cues[COLOUR] = colour
     cues[SHARED_COLOUR] = shared >> 3
 

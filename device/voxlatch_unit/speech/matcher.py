@@ -5,14 +5,13 @@
 import struct
 from array import array
 
-from ..compat import const, micropython, ptr8, ptr32
+from ..compat import const, micropython, ptr8
 from .analyser import zeros
 from .cues import CUES, measure
 from .front_end import HEADS, TONE
 from .hot import project
 from .model import Model
-from .network import normalise
-from .reference import ADAPTATION_HEADER, MOST_ROWS, RADIUS, Reference
+from .reference import ADAPTATION_HEADER, MOST_ROWS, Reference
 from .scorer import Scorer
 from .warp import MOVES, NO_PATH, RING, SUMS, advance, follow
 
@@ -26,10 +25,13 @@ def _remember(frame: ptr8, count: int, ring: ptr8, at: int) -> object:
 
 
 @micropython.viper
-def _blend(template: ptr8, row: int, ring: ptr8, at: int, count: int, values: ptr32) -> object:
-    """Seven parts of the row's direction, and one of the frame's, whose radius is half."""
+def _blend(template: ptr8, row: int, ring: ptr8, at: int, count: int) -> object:
+    """row = 7/8 row + 1/8 (0.9 frame), and a frame's radius is half a row's.
+
+    Enrolment's made-up rooms shorten a row by that tenth. Without it, strangers would come nearer.
+    """
     for i in range(count):
-        values[i] = 7 * (template[row + i] - 128) + 2 * (ring[at + i] - 64)
+        template[row + i] = (112 * template[row + i] + 29 * ring[at + i] + 256) >> 7
 
 
 class Matcher(Scorer):
@@ -71,21 +73,19 @@ class Matcher(Scorer):
         lead the template away to another voice.
         """
         own, template, width = self._reference, self._template, self.model.features
-        if self._score(own.bias) < own.threshold + self.model.clear_margin:
+        if self._score() < own.threshold + self.model.clear_margin:
             return None
         self._follow(own.enrolled, self._now - 2)
-        if self._score(own.enrolled_bias) < own.threshold:
+        if self._score() < own.threshold:
             return None
         for row in range(own.rows):
             at = self._path[row] % RING * self._step
             if self._ring[at + width] >= _SURE_ENOUGH:
-                _blend(template, row * width, self._ring, at, width - 1, self._products)
-                normalise(self._products, width - 1, RADIUS, template, row * width)
+                _blend(template, row * width, self._ring, at, width - 1)
         for i in range(TONE):
             at = own.rows * width + i
             template[at] = (7 * template[at] + self._sums[SUMS + i] + 4) >> 3
-        progress = own.progress + (256 - own.progress + 3) // 4
-        struct.pack_into(ADAPTATION_HEADER, self._adaptation, 0, own.checksum, progress)
+        struct.pack_into(ADAPTATION_HEADER, self._adaptation, 0, own.checksum)
         return self._adaptation[: struct.calcsize(ADAPTATION_HEADER) + len(own.enrolled)]
 
     @micropython.native  # as bytecode, so many arguments would come from the heap at each call

@@ -76,6 +76,7 @@ class Model:
     phrase_threshold: int
     recognised: int  # a score that only the phrase itself reaches, whoever says it
     clear_margin: int  # on the threshold, to learn from a try
+    echo_weight: int  # in a template, of a take in a made-up room against the take itself
 
     # The 1980 method's
     pause_kept: int  # blocks, at each side of a pause

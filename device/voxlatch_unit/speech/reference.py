@@ -10,9 +10,9 @@ from .front_end import TONE
 from .model import REFERENCE_HEADER, Model, reference_header
 
 MOST_ROWS = 80
-RADIUS = 127  # of a direction
-FIELDS = "hh"  # what every score starts from: as enrolled, and once fully adapted
-ADAPTATION_HEADER = "<II"  # the enrolled template's CRC-32, and Q8 progress from it
+RADIUS = 127  # the longest direction
+FIELDS = "i"  # what every score starts from
+ADAPTATION_HEADER = "<I"  # the enrolled template's CRC-32
 
 
 class Reference:
@@ -24,18 +24,13 @@ class Reference:
     def __init__(
         self, model: Model, data: "bytes | memoryview", adaptation: "bytes | memoryview"
     ) -> None:
-        self.threshold, self.rows, bias, settled = reference_header(model, data, FIELDS)
+        self.threshold, self.rows, self.bias = reference_header(model, data, FIELDS)
         self.enrolled = memoryview(data)[struct.calcsize(REFERENCE_HEADER + FIELDS) :]
         if len(self.enrolled) != self.rows * model.features + TONE or self.rows > MOST_ROWS:
             raise ValueError("damaged")
         self.checksum = crc32(self.enrolled)
-        self.enrolled_bias = bias
-
-        self.template, self.progress = self.enrolled, 0
+        self.template = self.enrolled
         skip = struct.calcsize(ADAPTATION_HEADER)
-        if len(adaptation) == skip + len(self.enrolled):
-            checksum, progress = struct.unpack_from(ADAPTATION_HEADER, adaptation)
-            if checksum == self.checksum and progress <= 256:
-                self.template, self.progress = memoryview(adaptation)[skip:], progress
-        # An average of more takes is nearer to everybody, so the same likeness says less.
-        self.bias = bias + ((settled - bias) * self.progress >> 8)
+        whole = len(adaptation) == skip + len(self.enrolled)
+        if whole and struct.unpack_from(ADAPTATION_HEADER, adaptation)[0] == self.checksum:
+            self.template = memoryview(adaptation)[skip:]

@@ -47,7 +47,7 @@ class Scorer:
         end = self._now - 2
         if not 0 <= self._measure(end) <= self._latest_start:
             return None
-        score = self._score(self._bias)
+        score = self._score()
         if score >= self.model.recognised and self.whole():
             self._latest_start = min(self._latest_start, end)
         return score
@@ -60,8 +60,8 @@ class Scorer:
         """Set `cues` for the path that ends at that frame. Returns its first, or else -1."""
         raise NotImplementedError
 
-    def _score(self, bias: int) -> int:
-        score = bias + self._fuse(self.model.voice_weights)
+    def _score(self) -> int:
+        score = self._bias + self._fuse(self.model.voice_weights)
         return score if self.whole() else min(score, self.model.lowest_pass - 1)
 
     def whole(self, slack: int = 0) -> bool:

@@ -13,10 +13,10 @@ RING = const(128)  # frames that are remembered, and so the longest path
 MOVES = const(20)  # bytes for a frame's moves, at two bits for each row
 NO_PATH = const(-(1 << 29))
 
-# Directions have lengths of 127 and 63, so their product is 8001 times a cosine.
-UNLIKE = const(3200)  # two sounds with less than this product are simply unlike
+# A row's direction is at most 127 long, and a frame's is 63, so their product is at most 8001.
+UNLIKE = const(2800)  # two sounds with less than this product are simply unlike
 LIKENESS_SHIFT = const(5)
-ALIKE = const(150)  # the likeness of a sound to itself
+ALIKE = const(166)  # the likeness of a sound to itself
 ENTERING = const(25)  # added to the likeness, so that a path prefers speech to silence
 SKIPPING = const(78)  # the cost of the first of two rows, for each step of its confidence
 STAYING = const(2)  # and of staying, for each step of the frame's confidence and of unlikeness

@@ -21,6 +21,7 @@ from .method import Method
 from .models import reference_header
 from .paper import Path
 from .phrase import Enrolment, Floats, Take
+from .templates import in_a_room
 
 _INPUT_ONE = 1 << 10
 
@@ -54,6 +55,11 @@ class Default(Method):
                 return bytes(matcher.adapt() or adaptation)
         return adaptation
 
+    def echoed(self, take: Take) -> Floats:
+        """Its parameters, had it been said in a made-up room."""
+        samples, found = take.source
+        return self._describe(take, self.spectra(in_a_room(samples)), found).parameters
+
     def _inputs(self, spectra: Analysis, found: Endpoints) -> Floats:
         blocks = len(found.floors)
         levels, cepstra = spectra.decibels[:blocks] * DB, spectra.cepstra[:blocks] * ONE
@@ -70,18 +76,19 @@ class Default(Method):
         parameters = frames[phrase].astype(np.float64)
         confidences = split(self.design, parameters)[1]
         voicing = confidences @ inputs[2 * phrase, VOICING] / (confidences.sum() + 1)
-        return replace(take, frames=frames, parameters=parameters, voicing=float(voicing))
+        take = replace(take, frames=frames, parameters=parameters, voicing=float(voicing))
+        return replace(take, source=(spectra.samples, found))
 
     def _enrol(
         self, takes: Sequence[Take], others: Mapping[int, Sequence[Take]]
     ) -> Enrolment[Template]:
-        return enrolment.enrol(self.model, takes, others)
+        return enrolment.enrol(self.model, takes, others, self.echoed)
 
     def _pack(self, template: Template) -> bytes:
         rows = np.column_stack([template.directions + 128, template.confidences])
         body = np.rint(np.r_[rows.ravel(), template.tone]).astype(np.uint8).tobytes()
-        biases = struct.pack("<" + FIELDS, template.bias, template.settled_bias)
-        return reference_header(self.design, template.threshold, len(rows)) + biases + body
+        bias = struct.pack("<" + FIELDS, template.bias)
+        return reference_header(self.design, template.threshold, len(rows)) + bias + body
 
     def _scores(
         self, reference: Any, adaptation: bytes, takes: Sequence[Take]

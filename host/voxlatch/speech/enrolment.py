@@ -1,7 +1,7 @@
 """Makes a customer's reference from their takes, and says how well it will serve them."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -18,9 +18,8 @@ from .phrase import (
     good_phrases,
     usable,
 )
-from .templates import Traits, average
+from .templates import average
 
-_SETTLED_TAKES = 15  # that a fully adapted template is worth
 _UNLIKE = -100  # a take's score against one other
 _ONE_TAKE_SLACK = 150  # on the check for a whole phrase, since one take makes a rough template
 _NEIGHBOUR_MARGIN = 100  # another customer is kept this far under the threshold
@@ -31,9 +30,9 @@ _MOST_TIGHTENING = 200  # but never by raising it more than this
 _ODDS_AT_NO_MARGIN, _ODDS_A_POINT = -0.3, -0.0044
 
 _SHORT_ROWS = 22
-_MOST_SAMENESS = 580
+_MOST_SAMENESS = 0.65  # the mean cosine between rows
 _LEAST_CLARITY = 25  # dB
-_LEAST_VOICING = 500
+_LEAST_VOICING = 0.5
 
 _MONOTONOUS = "The phrase has too few different sounds: choose one with more."
 _NOISY = "The takes are noisy, so the customer will be refused more often: record them in quiet."
@@ -46,19 +45,23 @@ _OFTEN_REFUSED = (
 
 def same_phrase(model: bytes, first: Floats, second: Floats) -> bool:
     """False only if it is plainly another phrase, a part of it, or another person."""
-    [warp] = warps(load(model), _template(model, [first])[0], [second])
+    [warp] = warps(load(model), calibrated(model, [first]), [second])
     return warp.best_score() > _UNLIKE and warp.whole(_ONE_TAKE_SLACK)
 
 
 def enrol(
-    model: bytes, takes: Sequence[Take], others: Mapping[int, Sequence[Take]]
+    model: bytes,
+    takes: Sequence[Take],
+    others: Mapping[int, Sequence[Take]],
+    echo: Callable[[Take], Floats],
 ) -> Enrolment[Template]:
     """`others` are the site's other customers, whatever their phrases."""
     takes = _without_strays(model, takes)
     own, warnings = usable(takes)
     good = [take for take in takes if not take.fault]
     voicing = float(np.mean([take.voicing for take in good]))
-    template, traits = _template(model, own, voicing)
+    echoed = [echo(take) for take in good]
+    template = calibrated(model, own, echoed, voicing)
     threshold = template.threshold
 
     nearest = {
@@ -71,24 +74,22 @@ def enrol(
     if near:
         threshold = int(min(max(near.values()) + _NEIGHBOUR_MARGIN, threshold + _MOST_TIGHTENING))
 
-    rejects = _rejects(model, own, voicing, threshold)
-    warnings += _weaknesses(template, traits, good)
+    rejects = _rejects(model, own, echoed, voicing, threshold)
+    warnings += _weaknesses(template, voicing, good)
     if rejects > FEW_REJECTS:
         warnings.append(_OFTEN_REFUSED.format(rejects))
     reference = replace(template, threshold=threshold)
     return Enrolment(reference, warnings, set(near), confusable, rejects)
 
 
-def _template(
-    model: bytes, phrases: Sequence[Floats], voicing: float = 1
-) -> tuple[Template, Traits]:
+def calibrated(
+    model: bytes, phrases: Sequence[Floats], echoed: Sequence[Floats] = (), voicing: float = 1
+) -> Template:
+    """Their `average`, with its bias and the model's threshold."""
     terms = settings(model)["enrolment"]
-    template, traits = average(load(model), phrases, voicing)
-    settled = traits._replace(fewness=min(traits.fewness, 1000 / _SETTLED_TAKES))
-    held = np.clip([traits, settled], *np.transpose(terms["limits"]))
-    bias, settled_bias = (round(terms["base"] + each @ terms["weights"] / 256) for each in held)
-    template = replace(template, bias=bias, settled_bias=settled_bias, threshold=terms["threshold"])
-    return template, traits
+    template, traits = average(load(model), phrases, echoed, voicing)
+    bias = terms["base"] + np.clip(traits, *np.transpose(terms["limits"])) @ terms["weights"] / 256
+    return replace(template, bias=round(bias), threshold=terms["threshold"])
 
 
 def _scores(model: bytes, template: Template, phrases: Sequence[Floats]) -> list[float]:
@@ -100,7 +101,7 @@ def _without_strays(model: bytes, takes: Sequence[Take]) -> list[Take]:
     phrases = {n: take.parameters for n, take in enumerate(takes) if not take.fault}
     groups: list[set[int]] = []
     for n, phrase in phrases.items():
-        scores = _scores(model, _template(model, [phrase])[0], [*phrases.values()])
+        scores = _scores(model, calibrated(model, [phrase]), [*phrases.values()])
         alike = {n} | {m for m, score in zip(phrases, scores, strict=True) if score > _UNLIKE}
         linked = [group for group in groups if group & alike]
         groups = [group for group in groups if group not in linked] + [alike.union(*linked)]
@@ -108,20 +109,24 @@ def _without_strays(model: bytes, takes: Sequence[Take]) -> list[Take]:
     return [replace(t, fault=UNLIKE_FAULT) if n in strays else t for n, t in enumerate(takes)]
 
 
-def _rejects(model: bytes, phrases: list[Floats], voicing: float, threshold: int) -> float:
+def _rejects(
+    model: bytes, phrases: list[Floats], echoed: list[Floats], voicing: float, threshold: int
+) -> float:
     scores = []
     for n, phrase in enumerate(phrases):
-        others, _ = _template(model, phrases[:n] + phrases[n + 1 :], voicing)
-        scores += _scores(model, others, [phrase])
+        dry, wet = (each[:n] + each[n + 1 :] for each in (phrases, echoed))
+        scores += _scores(model, calibrated(model, dry, wet, voicing), [phrase])
     margin = np.mean(np.maximum(scores, 0)) - threshold
     return round(100 / (1 + math.exp(-_ODDS_AT_NO_MARGIN - _ODDS_A_POINT * margin)), 1)
 
 
-def _weaknesses(template: Template, traits: Traits, takes: Sequence[Take]) -> list[str]:
+def _weaknesses(template: Template, voicing: float, takes: Sequence[Take]) -> list[str]:
+    rows = template.directions / np.linalg.norm(template.directions, axis=1, keepdims=True)
+    centre = np.average(rows, axis=0, weights=template.confidences)
     found = {
         SHORT_PHRASE: len(template.directions) < _SHORT_ROWS,
-        _MONOTONOUS: traits.sameness > _MOST_SAMENESS,
+        _MONOTONOUS: centre @ centre > _MOST_SAMENESS,
         _NOISY: np.mean([take.clarity for take in takes]) < _LEAST_CLARITY,
-        _WHISPERED: traits.voicing < _LEAST_VOICING,
+        _WHISPERED: voicing < _LEAST_VOICING,
     }
     return [warning for warning, holds in found.items() if holds]

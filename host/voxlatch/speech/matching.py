@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxlatch_unit.speech import warp
+from voxlatch_unit.speech.cues import BROAD
 from voxlatch_unit.speech.model import Model
 from voxlatch_unit.speech.network import SURE
 from voxlatch_unit.speech.scorer import Scorer
@@ -30,7 +31,6 @@ class Template:
     confidences: Floats
     tone: Floats  # twice the frames' mean
     bias: int = 0
-    settled_bias: int = 0
     threshold: int = 0
 
 
@@ -52,7 +52,7 @@ class Warp(Scorer):
         down: Rounding,
     ) -> None:
         self.model, self._template, self._down = model, template, down
-        self._frames = frames.astype(np.float64)
+        self._frames, self._bias = frames.astype(np.float64), template.bias
         self._likeness, self._moves, self._totals = (table[: len(frames)] for table in tables)
 
     def scores(self) -> Iterator[int | None]:
@@ -69,7 +69,7 @@ class Warp(Scorer):
         """Of that path, even if the take ends with it."""
         if self._measure(int(self._totals.argmax())) < 0:
             return -np.inf
-        return self._score(self._template.bias)
+        return self._score()
 
     def trace(self, end: int) -> tuple[Path, Path]:
         """The frame that entered each row, and the row of each frame from the path's first."""
@@ -106,7 +106,7 @@ class Warp(Scorer):
             down(16 * (heard @ self._likeness[frames, rows]) / (heard.sum() + 1)),
             down(16 * (heard @ commonness[frames]) / (heard.sum() + 1)),
             np.abs(tones - template.tone).sum(),
-            down((tones - 128) @ (template.tone - 128) / 8),
+            down((tones - 128)[BROAD:] @ (template.tone - 128)[BROAD:] / 8),
             down(thirds.min(initial=whole)),
             -down(quarters.min(initial=0)),
         ]

@@ -27,6 +27,7 @@ class Take:
     loudness: float  # of the loudest frame in dB, where full scale is about 105
     clarity: float  # that frame over the noise, in dB
     voicing: float = 1  # the mean over the phrase, from 0 to 1, if the method measures it
+    source: Any = field(default=None, repr=False)  # what enrolment needs to hear it again
 
 
 @dataclass(frozen=True)

@@ -1,43 +1,73 @@
-"""Averages the frames of a customer's takes into a template."""
+"""Averages the frames of a customer's takes into a template.
 
+A row is the plain mean of its frames' directions, so it is short where they disagree. A stranger's
+likeness to it is then their mean likeness to the takes, however many or varied those are.
+"""
+
+import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from voxlatch_unit import RATE
+from voxlatch_unit.speech import network
 from voxlatch_unit.speech.model import Model
 from voxlatch_unit.speech.reference import MOST_ROWS, RADIUS
 
+from ..audio import Samples
 from .matching import Template, split, warps
 from .phrase import Floats
 
 _UNSURE = 5  # a frame with less confidence than this is a pause
+_FIRST_ECHO = RATE // 400  # sooner than this, a reflection only colours a sound
+_DYING_SECONDS = 0.25, 0.8  # in which a made-up room's echo falls by 60 dB
 
 
 class Traits(NamedTuple):
-    """What brings strangers nearer to a template."""
+    """What brings strangers nearer to a template. Both are in thousandths."""
 
-    commonness: float  # of its sounds among all speakers
-    fewness: float  # 1000 over the number of takes: the mean of many is nearer to everybody
-    sameness: float  # the mean cosine between its rows, in thousandths
-    voicing: float  # in thousandths: whispers sound alike
+    echo: float  # how little a made-up room changes the takes, as they have a real one's echo
+    voicing: float  # whispers sound alike
 
 
-def average(model: Model, phrases: Sequence[Floats], voicing: float = 1) -> tuple[Template, Traits]:
-    """The template has no bias yet."""
+def in_a_room(samples: Samples) -> Samples:
+    """With an echo as strong as the sound. Each take has a room of its own, always the same."""
+    random = np.random.RandomState(zlib.crc32(samples.tobytes()))  # NumPy never changes its stream
+    times = np.arange(RATE // 2)
+    response = random.normal(size=len(times)) * (times > _FIRST_ECHO)
+    response *= 1e-3 ** (times / RATE / random.uniform(*_DYING_SECONDS))
+    response[0] = np.linalg.norm(response)
+    size = 1 << (len(samples) + len(times)).bit_length()
+    spectrum = np.fft.rfft(samples - samples.mean(), size)
+    spectrum *= np.fft.rfft(response / np.linalg.norm(response), size)
+    return np.rint(np.fft.irfft(spectrum)[: len(samples)]).clip(-32768, 32767).astype(np.int16)
+
+
+def average(
+    model: Model, phrases: Sequence[Floats], echoed: Sequence[Floats] = (), voicing: float = 1
+) -> tuple[Template, Traits]:
+    """`echoed` has the same frames of each take `in_a_room`. The template has no bias yet."""
     seeds = [_seed(model, phrase) for phrase in phrases]
     template = sorted(seeds, key=lambda each: len(each.directions))[len(seeds) // 2]
     tone = np.mean([each.tone for each in seeds], axis=0)
     for _ in range(2):
         paths = [each.best_path() for each in warps(model, template, phrases)]
-        aligned = np.array([phrase[path] for phrase, path in zip(phrases, paths, strict=True)])
-        directions, confidences, commonness, _ = split(model, aligned)
-        summed = np.sum((confidences[..., None] + 0.1) * directions, axis=0)
-        template = Template(_on_sphere(summed), np.maximum(confidences.mean(axis=0), 1), tone)
-    common = float(np.average(commonness, weights=confidences + 0.1))
-    centre = np.average(template.directions, axis=0, weights=template.confidences) / RADIUS
-    sameness = float(centre @ centre)
-    return template, Traits(common, 1000 / len(phrases), 1000 * sameness, 1000 * voicing)
+        dry, weights = _aligned(model, phrases, paths)
+        rows = _on_sphere(np.sum(weights * dry, axis=0))
+        template = Template(rows, np.maximum(weights[..., 0].mean(axis=0), 1), tone)
+    wet, wet_weights = _aligned(model, echoed or phrases, paths)
+    both, shares = np.vstack([dry, wet]), np.vstack([weights, model.echo_weight * wet_weights])
+    rows = RADIUS * np.sum(shares * both, axis=0) / shares.sum(axis=0)
+    echo = np.average(np.vecdot(dry, wet), weights=wet_weights[..., 0] * template.confidences)
+    return Template(rows, template.confidences, tone), Traits(1000 * echo, 1000 * voicing)
+
+
+def _aligned(model: Model, phrases: Sequence[Floats], paths: Sequence) -> tuple[Floats, Floats]:
+    """By take and row: directions of length 1, and their weights."""
+    frames = np.array([phrase[path] for phrase, path in zip(phrases, paths, strict=True)])
+    directions, confidences, _, _ = split(model, frames)
+    return directions / network.RADIUS, confidences[..., None] + 0.1
 
 
 def _seed(model: Model, phrase: Floats) -> Template:

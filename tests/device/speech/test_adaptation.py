@@ -59,19 +59,23 @@ def test_a_template_cannot_be_led_to_a_voice_that_the_enrolled_one_refuses():
     width = METHOD.design.features
     rows = np.asarray(theirs.enrolled)[: theirs.rows * width].reshape(-1, width)
     rows = rows[np.arange(own.rows) * theirs.rows // own.rows].tobytes()
-    astray = struct.pack(ADAPTATION_HEADER, own.checksum, 0) + rows + own.enrolled[len(rows) :]
+    astray = struct.pack(ADAPTATION_HEADER, own.checksum) + rows + own.enrolled[len(rows) :]
     [passed] = METHOD.score(reference, [stranger], adaptation=astray)
     assert passed.score > passed.threshold + METHOD.design.clear_margin
     assert METHOD.adapt(reference, stranger, astray) == astray
 
 
-def test_a_template_that_has_settled_asks_for_more_likeness():
-    reference, take = demo_reference("default"), METHOD.analyse(demo("customer-6"))
-    learned = b""
-    for _ in range(20):
-        learned = METHOD.adapt(reference, take, learned)
-    customer = Reference(METHOD.design, reference, learned)
-    assert customer.progress == 256 and customer.bias < customer.enrolled_bias
+def test_much_learning_brings_strangers_no_nearer(speech):
+    said, others = takes(speech, "english", 0), [takes(speech, "english", n) for n in range(1, 6)]
+    reference, learned = enrol("default", said[:5], {}).reference, b""
+    for samples in said[5:35]:
+        learned = METHOD.adapt(reference, METHOD.analyse(samples), learned)
+    strangers = [METHOD.analyse(samples) for own in others for samples in own[:3]]
+    before, after = (
+        np.mean([d.score for d in METHOD.score(reference, strangers, adaptation=adaptation)])
+        for adaptation in (b"", learned)
+    )
+    assert learned and after < before + 50
 
 
 @pytest.mark.parametrize("spoil", [lambda a: a[:-1], lambda a: bytes([a[0] ^ 1]) + a[1:]])
