@@ -11,7 +11,7 @@ from voxlatch.evaluation.result import Table
 from voxlatch.speech.models import load, pack_model, settings
 from voxlatch_unit.speech import cues
 
-from ..train_default.calibration import ECHO, VOICING
+from ..train_default.calibration import ECHO, FEWNESS, VOICING
 from ..train_default.training import FOLDS, Recipe, Trainer
 from .study import TRAINING_SETS, Study, other_folds, speakers_of
 
@@ -23,6 +23,7 @@ _CUES = {
     "The colour that both share": [cues.SHARED_COLOUR],
     "The takes' own echo": [ECHO],
     "The takes' voicing": [VOICING],
+    "The number of takes": [FEWNESS],
 }
 
 

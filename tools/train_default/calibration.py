@@ -19,7 +19,7 @@ from .design import whole
 from .phrases import Speaker
 
 # A trial has the matcher's cues, and then the template's traits.
-ECHO, VOICING = TRAITS = range(CUES, CUES + len(Traits._fields))
+ECHO, VOICING, FEWNESS = TRAITS = range(CUES, CUES + len(Traits._fields))
 VOICE = cues.ROW_LIKENESS, cues.FRAME_LIKENESS, cues.COMMONNESS, cues.COLOUR, cues.SHARED_COLOUR
 PHRASE = cues.ROW_LIKENESS, cues.WORST_THIRD, cues.WORST_QUARTER
 

@@ -20,15 +20,17 @@ from .matching import Template, split, warps
 from .phrase import Floats
 
 _UNSURE = 5  # a frame with less confidence than this is a pause
+_STEADINESS = 4  # a row's confidence goes as this power of its length
 _FIRST_ECHO = RATE // 400  # sooner than this, a reflection only colours a sound
 _DYING_SECONDS = 0.25, 0.8  # in which a made-up room's echo falls by 60 dB
 
 
 class Traits(NamedTuple):
-    """What brings strangers nearer to a template. Both are in thousandths."""
+    """What brings strangers nearer to a template. All are in thousandths."""
 
     echo: float  # how little a made-up room changes the takes, as they have a real one's echo
     voicing: float  # whispers sound alike
+    fewness: float  # one over the number of takes: a mean of few may lie near anybody by chance
 
 
 def in_a_room(samples: Samples) -> Samples:
@@ -60,7 +62,10 @@ def average(
     both, shares = np.vstack([dry, wet]), np.vstack([weights, model.echo_weight * wet_weights])
     rows = RADIUS * np.sum(shares * both, axis=0) / shares.sum(axis=0)
     echo = np.average(np.vecdot(dry, wet), weights=wet_weights[..., 0] * template.confidences)
-    return Template(rows, template.confidences, tone), Traits(1000 * echo, 1000 * voicing)
+    lengths = np.linalg.norm(rows, axis=1)
+    confidences = np.maximum(template.confidences * (lengths / lengths.max()) ** _STEADINESS, 1)
+    traits = Traits(1000 * echo, 1000 * voicing, 1000 / len(phrases))
+    return Template(rows, confidences, tone), traits
 
 
 def _aligned(model: Model, phrases: Sequence[Floats], paths: Sequence) -> tuple[Floats, Floats]:
