@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from voxlatch.speech.default import Default
 from voxlatch.speech.matching import warps
@@ -35,6 +35,11 @@ class Kind(Enum):
     GENUINE = auto()
     IMPOSTOR = auto()
     MISSPOKEN = auto()
+
+
+# The genuine trials' share of the cost, against each rival. A small one fits the scores best where
+# few impostors pass, which is where the threshold lies.
+_PRIORS = {Kind.IMPOSTOR: 0.03, Kind.MISSPOKEN: 0.5}
 
 
 class Trial(NamedTuple):
@@ -95,21 +100,21 @@ def _against(rival: Kind, everything: Sequence[Trial], used: list[int]) -> tuple
     rows = np.array([trial.paths[-1] for trial in chosen])
     weights = np.zeros(rows.shape[1])
     for _ in range(3):
-        weights[used], offset = _regress(rows[:, used], genuine)
+        weights[used], offset = _regress(rows[:, used], genuine, _PRIORS[rival])
         rows = np.array([paths[(paths @ weights).argmax()] for _, paths in chosen])
     return _NAT * weights, _NAT * offset
 
 
-def _regress(rows: Floats, genuine: Floats) -> tuple[Floats, float]:
-    """Minimises Cllr, in which both kinds count alike."""
+def _regress(rows: Floats, genuine: Floats, prior: float) -> tuple[Floats, float]:
+    """Logistic regression at that prior, which is then taken out of the offset."""
     means, spreads = rows.mean(axis=0), rows.std(axis=0)
     signed = np.column_stack([(rows - means) / spreads, np.ones(len(rows))])
     signed *= np.where(genuine, 1, -1)[:, None]
-    shares = np.where(genuine, 1 / genuine.sum(), 1 / (len(rows) - genuine.sum()))
+    shares = np.where(genuine, 1 / genuine.sum(), (1 / prior - 1) / (len(rows) - genuine.sum()))
 
     def cost(weights: Floats) -> tuple[float, Floats]:
         margins = signed @ weights
         return shares @ np.logaddexp(0, -margins), -(shares * expit(-margins)) @ signed
 
     *standard, offset = minimize(cost, np.zeros(signed.shape[1]), jac=True).x
-    return standard / spreads, offset - means @ (standard / spreads)
+    return standard / spreads, offset - means @ (standard / spreads) - logit(prior)

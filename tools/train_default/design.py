@@ -51,7 +51,7 @@ def design() -> dict[str, Any]:
         "pitch_knots": whole(256 * 2000 / np.geomspace(370, 75, KNOTS)),
         "margins": [-80, 0, 150],
         "lowest_pass": 150,
-        "near_miss": 200,
+        "near_miss": 100,
         "recognised": -300,
         "clear_margin": 200,
         "echo_weight": 2,

@@ -83,11 +83,11 @@ def visit(*shortfalls, strictness=1):
 
 
 def test_near_misses_add_up_and_a_wide_miss_counts_against():
-    assert visit(50, 50) == [False, True]
-    assert visit(120, 120, 70) == [False, False, True]
-    assert visit(150, 150, 150) == [False] * 3
-    assert visit(600, -50, -50) == [False, False, True]
-    assert visit(600, 600, -200) == [False, False, True]
+    assert visit(25, 25) == [False, True]
+    assert visit(60, 60, 35) == [False, False, True]
+    assert visit(75, 75, 75) == [False] * 3
+    assert visit(600, -25, -25) == [False, False, True]
+    assert visit(600, 600, -100) == [False, False, True]
 
 
 @pytest.mark.parametrize("strictness", range(3))
