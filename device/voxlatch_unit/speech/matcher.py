@@ -26,12 +26,9 @@ def _remember(frame: ptr8, count: int, ring: ptr8, at: int) -> object:
 
 @micropython.viper
 def _blend(template: ptr8, row: int, ring: ptr8, at: int, count: int) -> object:
-    """row = 7/8 row + 1/8 (0.9 frame), and a frame's radius is half a row's.
-
-    Enrolment's made-up rooms shorten a row by that tenth. Without it, strangers would come nearer.
-    """
+    """Seven parts of the row's direction, and one of the frame's, whose radius is half."""
     for i in range(count):
-        template[row + i] = (112 * template[row + i] + 29 * ring[at + i] + 256) >> 7
+        template[row + i] = (7 * template[row + i] + 2 * ring[at + i] + 4) >> 3
 
 
 class Matcher(Scorer):

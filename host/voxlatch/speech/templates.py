@@ -1,7 +1,7 @@
 """Averages the frames of a customer's takes into a template.
 
-A row is the plain mean of its frames' directions, so it is short where they disagree. A stranger's
-likeness to it is then their mean likeness to the takes, however many or varied those are.
+The mean of directions is short where they disagree. Left so, it refuses people whose takes vary;
+scaled to full length, it lets strangers nearer to them. A row's length is halfway: its square root.
 """
 
 import zlib
@@ -20,7 +20,6 @@ from .matching import Template, split, warps
 from .phrase import Floats
 
 _UNSURE = 5  # a frame with less confidence than this is a pause
-_STEADINESS = 4  # a row's confidence goes as this power of its length
 _FIRST_ECHO = RATE // 400  # sooner than this, a reflection only colours a sound
 _DYING_SECONDS = 0.25, 0.8  # in which a made-up room's echo falls by 60 dB
 
@@ -30,7 +29,7 @@ class Traits(NamedTuple):
 
     echo: float  # how little a made-up room changes the takes, as they have a real one's echo
     voicing: float  # whispers sound alike
-    fewness: float  # one over the number of takes: a mean of few may lie near anybody by chance
+    fewness: float  # one over the number of takes: the mean of many is nearer to everybody
 
 
 def in_a_room(samples: Samples) -> Samples:
@@ -60,12 +59,11 @@ def average(
         template = Template(rows, np.maximum(weights[..., 0].mean(axis=0), 1), tone)
     wet, wet_weights = _aligned(model, echoed or phrases, paths)
     both, shares = np.vstack([dry, wet]), np.vstack([weights, model.echo_weight * wet_weights])
-    rows = RADIUS * np.sum(shares * both, axis=0) / shares.sum(axis=0)
+    means = np.sum(shares * both, axis=0) / shares.sum(axis=0)
+    rows = RADIUS * means / np.sqrt(np.linalg.norm(means, axis=1, keepdims=True) + 1e-9)
     echo = np.average(np.vecdot(dry, wet), weights=wet_weights[..., 0] * template.confidences)
-    lengths = np.linalg.norm(rows, axis=1)
-    confidences = np.maximum(template.confidences * (lengths / lengths.max()) ** _STEADINESS, 1)
     traits = Traits(1000 * echo, 1000 * voicing, 1000 / len(phrases))
-    return Template(rows, confidences, tone), traits
+    return Template(rows, template.confidences, tone), traits
 
 
 def _aligned(model: Model, phrases: Sequence[Floats], paths: Sequence) -> tuple[Floats, Floats]:
