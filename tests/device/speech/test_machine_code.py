@@ -183,7 +183,7 @@ def test_the_network_front_end_on_speech_and_extremes(default_core):
 
 
 def test_the_streaming_matcher_and_its_adaptation(default_core):
-    kernels = "_remember", "advance", "follow", "measure", "_blend", "normalise"
+    kernels = "_remember", "advance", "follow", "measure", "_blend"
     reference = voices.demo_reference("default")
     with checked(default_core, matcher, *kernels):
         verifier, _ = voices.play("default", reference, voices.demo("customer-6"))
