@@ -38,8 +38,6 @@ def _variants(study: Study) -> Iterator[tuple[str, bytes]]:
     trainer, folds = Trainer(study.speech, study.checkpoints, Recipe()), other_folds(0)
     whole = study.model("default", 0)
     yield "(nothing)", whole
-    few = Trainer(study.speech, study.checkpoints, Recipe(sets=TRAINING_SETS))
-    yield "`commands` in the network's training", few.model(folds)
     yield "Made-up rooms in the template", trainer.model(folds, echo_weight=0)
     for name, without in _CUES.items():
         yield name, trainer.model(folds, without)

@@ -15,6 +15,7 @@ WORST_QUARTER = const(6)  # how far a quarter falls below the whole, where it is
 CUES = const(7)
 
 BROAD = const(5)  # the first cepstra, which the network has learnt to look past if both share them
+FAINT = const(8)  # a third heard with less confidence than this counts as partly missing
 
 # Viper needs its constants in the module. These are warp.py's and front_end.py's.
 _HEARD = const(0)
@@ -52,11 +53,18 @@ def measure(
 
     span = (rows + 2) // 3
     worst = whole
-    for row in range(rows - span + 1):
-        weight = weights[row] - weights[row + span]
-        likeness = 16 * (evidence[row] - evidence[row + span]) // (weight + 1)
-        if likeness < worst:
-            worst = likeness
+    sure = 0
+    for row in range(rows):
+        sure += template[row * width + width - 1]
+        first = row + 1 - span
+        if first >= 0:
+            weight = weights[first] - weights[row + 1]
+            if weight < FAINT * sure:
+                weight = FAINT * sure
+            likeness = 16 * (evidence[first] - evidence[row + 1]) // (weight + 1)
+            if likeness < worst:
+                worst = likeness
+            sure -= template[first * width + width - 1]
     cues[WORST_THIRD] = worst
 
     span = (rows + 3) // 4

@@ -14,7 +14,7 @@ import numpy as np
 from voxlatch_unit import BLOCK, RATE
 from voxlatch_unit.speech import digits as unit
 from voxlatch_unit.speech.digits import ASKED, ROWS, UNSURE
-from voxlatch_unit.speech.reference import Reference
+from voxlatch_unit.speech.reference import RADIUS, Reference
 
 from ..audio import Samples
 from ..errors import BadTakesError, VoxlatchError
@@ -36,8 +36,6 @@ _LONGEST_DIGIT = 50  # frames: 2 s
 _CUTTING_ROUNDS = 3
 _LONG_PAUSE = 6  # frames
 _TOO_ALIKE = 4  # in likeness
-
-Words = dict[str, list[Floats]]  # the frames of each take of each digit
 
 
 class Said(NamedTuple):
@@ -149,11 +147,8 @@ class Digits(Default):
         labels = [said.digits for said in recordings]
         faults = {n: f for n, take in takes.items() if (f := self._fault(take, len(labels[n])))}
 
-        frames = {n: take.parameters for n, take in takes.items()}
-        echoes = {n: self.echoed(take) for n, take in takes.items() if n not in faults}
-
-        def learn() -> tuple[dict[int, list[Path]], Words, Words, Floats]:
-            good = {n: frames[n] for n in takes if n not in faults}
+        def learn() -> tuple[dict[int, list[Floats]], dict[str, list[Floats]], Floats]:
+            good = {n: take.parameters for n, take in takes.items() if n not in faults}
             for digit in wanted:
                 if sum(labels[n].count(digit) for n in good) < 2:
                     why = ", ".join(sorted({f for n, f in faults.items() if digit in labels[n]}))
@@ -161,25 +156,25 @@ class Digits(Default):
                         f"The digit {digit} needs two good takes{why and f' ({why})'}: record more."
                     )
             cut = self._cut(good, labels)
-            words, echoed = (_by_digit(cut, each, labels) for each in (frames, echoes))
-            return cut, words, echoed, self._rows(words, echoed)
+            words = _by_digit(cut, labels)
+            return cut, words, self._rows(words)
 
-        cut, words, echoed, rows = learn()
+        cut, words, rows = learn()
         strays = {
             n: f"unlike their other takes of {digit}"
             for n in cut
             for digit, word in zip(labels[n], cut[n], strict=True)
-            if _shortfall(self._fits(rows[:, :-1], frames[n][word]), int(digit)) > self.terms.slack
+            if _shortfall(self._fits(rows[:, :-1], word), int(digit)) > self.terms.slack
         }
         if strays:
             faults |= strays
-            cut, words, echoed, rows = learn()
+            cut, words, rows = learn()
 
         # The bias and the tone are those of a phrase of all the digits.
-        dry, wet = ([*map(np.vstack, zip(*w.values(), strict=False))] for w in (words, echoed))
+        phrases = [np.vstack(each) for each in zip(*words.values(), strict=False)]
         voicing = float(np.mean([takes[n].voicing for n in cut]))
         template = replace(
-            calibrated(self.model, dry, wet, voicing),
+            calibrated(self.model, phrases, voicing=voicing),
             directions=rows[:, :-1],
             confidences=rows[:, -1],
             threshold=self.terms.threshold,
@@ -210,17 +205,17 @@ class Digits(Default):
     def _sure(self, frames: Floats) -> Any:
         return np.flatnonzero(split(self.design, frames)[1] >= UNSURE)
 
-    def _cut(self, takes: dict[int, Floats], labels: list[str]) -> dict[int, list[Path]]:
-        """The numbers of each take's sure frames, a digit at a time, pauses or none.
+    def _cut(self, takes: dict[int, Floats], labels: list[str]) -> dict[int, list[Floats]]:
+        """Each take's sure frames, a digit at a time, whether or not there are pauses between.
 
         The first cuts are a guess. A warp against the digits that those give makes better ones.
         """
         sure = {n: self._sure(frames) for n, frames in takes.items()}
-        cut = {n: np.split(sure[n], _guess_cuts(sure[n], len(labels[n]))) for n in takes}
+        spoken = {n: takes[n][sure[n]] for n in takes}
+        cut = {n: np.split(spoken[n], _guess_cuts(sure[n], len(labels[n]))) for n in takes}
         several = [n for n in takes if len(labels[n]) > 1]
         for _ in range(_CUTTING_ROUNDS if several else 0):
-            words = _by_digit(cut, takes, labels)
-            means = {digit: average(self.design, own)[0] for digit, own in words.items()}
+            means = {d: average(self.design, w)[0] for d, w in _by_digit(cut, labels).items()}
             for n in several:
                 parts = [means[digit] for digit in labels[n]]
                 template = Template(
@@ -231,20 +226,20 @@ class Digits(Default):
                 heard = self._without_long_pauses(takes[n])
                 path = next(warps(self.design, template, [heard])).best_path()
                 firsts = np.cumsum([len(part.confidences) for part in parts[:-1]])
-                pieces = np.split(sure[n], np.searchsorted(self._sure(heard), path[firsts]))
+                pieces = np.split(spoken[n], np.searchsorted(self._sure(heard), path[firsts]))
                 if min(map(len, pieces)) >= 2:
                     cut[n] = pieces
         return cut
 
-    def _rows(self, words: Words, echoed: Words) -> Floats:
+    def _rows(self, words: dict[str, list[Floats]]) -> Floats:
         """The book's: each a direction around 0, then a confidence."""
         rows = np.zeros((10, ROWS, self.design.features))
         for digit, takes in words.items():
-            own = _shortened(average(self.design, takes, echoed[digit])[0])
+            own = _shortened(average(self.design, takes)[0])
             rows[int(digit), : len(own)] = np.rint(own)
         return rows.reshape(10 * ROWS, -1)
 
-    def _confusions(self, words: Words, rows: Floats) -> list[str]:
+    def _confusions(self, words: dict[str, list[Floats]], rows: Floats) -> list[str]:
         sums = {d: self._fits(rows[:, :-1], np.vstack(w)).sum(axis=0) for d, w in words.items()}
         return [
             f"Their {a} and their {b} sound alike, so either may pass for the other: check those."
@@ -270,11 +265,11 @@ def _worst_shortfall(fits: Floats, entered: Path, parts: list[tuple[int, int, in
     )
 
 
-def _by_digit(cut: dict[int, list[Path]], frames: dict[int, Floats], labels: list[str]) -> Words:
-    words: Words = {}
+def _by_digit(cut: dict[int, list[Floats]], labels: list[str]) -> dict[str, list[Floats]]:
+    words: dict[str, list[Floats]] = {}
     for n, pieces in cut.items():
         for digit, piece in zip(labels[n], pieces, strict=True):
-            words.setdefault(digit, []).append(frames[n][piece])
+            words.setdefault(digit, []).append(piece)
     return words
 
 
@@ -291,11 +286,11 @@ def _guess_cuts(sure: Any, count: int) -> list[int]:
 def _shortened(template: Template) -> Floats:
     """At most ROWS rows. The neighbours that lose least by it are merged, a pair at a time."""
     sums = list(template.directions * template.confidences[:, None])
-    weights, confidences = list(template.confidences), list(template.confidences)
+    confidences = list(template.confidences)
     while len(sums) > ROWS:
         lengths = np.linalg.norm(sums, axis=1)
         merged = np.add(sums[:-1], sums[1:])
         at = int(np.argmin(lengths[:-1] + lengths[1:] - np.linalg.norm(merged, axis=1)))
         sums[at : at + 2], confidences[at : at + 2] = [merged[at]], [max(confidences[at : at + 2])]
-        weights[at : at + 2] = [sum(weights[at : at + 2])]
-    return np.column_stack([np.divide(sums, np.c_[weights]), confidences])
+    lengths = np.linalg.norm(sums, axis=1, keepdims=True) + 1e-9
+    return np.column_stack([RADIUS * np.array(sums) / lengths, confidences])

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxlatch_unit.speech import warp
-from voxlatch_unit.speech.cues import BROAD
+from voxlatch_unit.speech.cues import BROAD, FAINT
 from voxlatch_unit.speech.model import Model
 from voxlatch_unit.speech.network import SURE
 from voxlatch_unit.speech.scorer import Scorer
@@ -99,7 +99,8 @@ class Warp(Scorer):
         heard = sure[rows] * confidence[frames]
         tones = down(2 * confidence[frames] @ tone[frames] / (confidence[frames].sum() + 1))
         whole = down(16 * evidence.sum() / (weights.sum() + 1))
-        thirds = 16 * _stretches(evidence, 3) / (_stretches(weights, 3) + 1)
+        due = np.maximum(_stretches(weights, 3), FAINT * _stretches(sure, 3))
+        thirds = 16 * _stretches(evidence, 3) / (due + 1)
         quarters = _stretches(16 * evidence - whole * weights, 4) / _stretches(SURE * sure, 4)
         self.cues = [
             whole,
