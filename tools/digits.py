@@ -36,8 +36,9 @@ FITTED_ON = {
     "arabic": ("no", "ok", "yes", "up", "down", "open", "close", "send", "move", "right"),
     "mandarin": ("02", "04", "05", "06", "07", "08", "09", "10", "11", "13"),
 }
-# Half of each target, on each set: the model was trained on these speakers.
-MOST_ACCEPTED = {IMPOSTOR: 0.005, ONE_OFF: 0.025, OTHER_PROMPT: 0.001}
+# On each set. Wrong answers get half of their targets, as the model was trained on these speakers.
+# Impostors get what the phrase's threshold gives here, since strangers on real calls come closer.
+MOST_ACCEPTED = {IMPOSTOR: 0.001, ONE_OFF: 0.025, OTHER_PROMPT: 0.001}
 _FIRST_GUESS = Terms(0, 20)  # enrolment needs a slack too
 _SLACKS = range(30, -1, -1)
 _COLUMNS = {
