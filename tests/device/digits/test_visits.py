@@ -20,7 +20,7 @@ CAPPED = Digits().design.lowest_pass - 1
 def answers(speech, tmp_path_factory):
     """Script lines: the customer's answer, and a stranger's."""
     folders = (tmp_path_factory.mktemp("digits") for _ in range(2))
-    return [f"answer {real.folder_of(speech, f, n, slice(5, 6))}" for n, f in enumerate(folders)]
+    return [f"answer {real.folder_of(speech, f, n, slice(6, 7))}" for n, f in enumerate(folders)]
 
 
 @pytest.fixture

@@ -42,7 +42,7 @@ def test_a_template_adapts_the_same_within_the_buffer_that_holds_its_file():
 
 def test_nothing_is_learned_from_a_refusal_or_a_narrow_pass(speech):
     assert play("default", demo_reference("default"), demo("impostor-1"))[0].adapt() is None
-    said = takes(speech, "arabic", 2)
+    said = takes(speech, "arabic", 3)
     reference, clear = enrol("default", said[:5], {}).reference, METHOD.design.clear_margin
     noises = [hiss(len(said[5]) / 8000, said[5].std() / n) for n in np.geomspace(30, 0.5, 20)]
     tries = [METHOD.analyse(pcm(said[5] + noise)) for noise in noises]

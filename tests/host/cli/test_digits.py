@@ -76,7 +76,7 @@ def test_guided_enrolment_adds_digits_in_under_90_s(rig, host, speech, tmp_path,
         said = real.answer(speech, digits, take=number // 2, pause=0.2)
         soundfile.write(tmp_path / f"{number}.wav", said, RATE)
         rig.sim.do(f"say {tmp_path / f'{number}.wav'}")
-    later = f"answer {real.folder_of(speech, tmp_path / 'later', takes=slice(5, 6))}"
+    later = f"answer {real.folder_of(speech, tmp_path / 'later', takes=slice(6, 7))}"
     tried = challenge == "digits"  # or else they are enrolled ahead of a change of setting
     rig.sim.do(*[later] * tried)
     options = () if tried else ("--challenge", "digits")

@@ -209,3 +209,13 @@ def test_takes_that_differ_predict_more_rejects():
 def test_a_take_with_a_word_missing_is_asked_for_again(speech):
     first, second = takes(speech, "arabic", 0)[:2]
     assert take_fault("default", pcm(second[:-7000], hiss(0.4)), [first]) == "unlike the others"
+
+
+@pytest.mark.parametrize("speaker", range(3))
+def test_silence_does_not_stand_for_the_end_of_the_phrase(speech, speaker):
+    """Even if all that is said is an enrolment take's own sound."""
+    said = takes(speech, "arabic", speaker)
+    reference, spoken = enrol("default", said[:5], {}).reference, len(said[0]) - 2 * ROOM_TONE
+    for share in (0.4, 0.5, 0.6):
+        cut = pcm(said[0][: ROOM_TONE + int(share * spoken)], said[0][-ROOM_TONE:])
+        assert not verify("default", reference, cut, "relaxed").accepted
