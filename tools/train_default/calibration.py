@@ -62,7 +62,7 @@ def trials(model: bytes, scene: list[Speaker]) -> Iterator[Trial]:
             template, traits = average(method.design, phrases[:count], echoed[:count], voicing)
             found = warps(method.design, template, tries + misspoken)
             for kind, warp in zip(kinds, found, strict=True):
-                paths = [[*warp.cues, *traits] for s in warp.scores() if s is not None]
+                paths = [[*warp.cues[:CUES], *traits] for s in warp.scores() if s is not None]
                 if paths:
                     yield Trial(kind, np.array(paths))
 

@@ -13,9 +13,11 @@ SHARED_COLOUR = const(4)  # how far both lean the same way from the usual, which
 WORST_THIRD = const(5)  # the likeness of the least alike third of the rows
 WORST_QUARTER = const(6)  # how far a quarter falls below the whole, where it is clearly heard
 CUES = const(7)
+UNHEARD = const(CUES)  # after the cues that are weighed: 1 if a quarter of the rows met silence
 
 BROAD = const(5)  # the first cepstra, which the network has learnt to look past if both share them
 FAINT = const(8)  # a third heard with less confidence than this counts as partly missing
+SILENT = const(2)  # and a quarter with less than this, as not said
 
 # Viper needs its constants in the module. These are warp.py's and front_end.py's.
 _HEARD = const(0)
@@ -68,14 +70,17 @@ def measure(
     cues[WORST_THIRD] = worst
 
     span = (rows + 3) // 4
+    cues[UNHEARD] = 0
     worst = 0
     sure = 0
     for row in range(rows):
         sure += template[row * width + width - 1]
         first = row + 1 - span
         if first >= 0:
-            excess = 16 * (evidence[first] - evidence[row + 1])
-            excess = (excess - whole * (weights[first] - weights[row + 1])) // (_SURE * sure)
+            weight = weights[first] - weights[row + 1]
+            if weight < SILENT * sure:
+                cues[UNHEARD] = 1
+            excess = (16 * (evidence[first] - evidence[row + 1]) - whole * weight) // (_SURE * sure)
             if excess < worst:
                 worst = excess
             sure -= template[first * width + width - 1]

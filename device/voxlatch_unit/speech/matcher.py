@@ -46,7 +46,7 @@ class Matcher(Scorer):
         self._products, self._offsets = zeros("i", MOST_ROWS), zeros("i", MOST_ROWS)
         self._totals, self._path = zeros("i", MOST_ROWS), zeros("i", MOST_ROWS)
         self._weights, self._evidence = zeros("i", MOST_ROWS + 1), zeros("i", MOST_ROWS + 1)
-        self._sums, self.cues = zeros("i", SUMS + TONE), zeros("i", CUES)
+        self._sums, self.cues = zeros("i", SUMS + TONE), zeros("i", CUES + 1)
 
     def begin(self, reference: "bytes | memoryview", adaptation: "bytes | memoryview") -> int:
         """Returns the customer's threshold."""

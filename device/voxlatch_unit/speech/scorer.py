@@ -5,7 +5,7 @@ says their phrase. It is the reference's bias plus a weighted sum of the cues.
 """
 
 from ..compat import TYPE_CHECKING, const
-from .cues import CUES
+from .cues import CUES, UNHEARD
 from .model import Model
 
 if TYPE_CHECKING:
@@ -68,6 +68,8 @@ class Scorer:
         """Whether the path last measured has no part missing or changed."""
         if not self.checks_words:
             return True
+        if self.cues[UNHEARD]:
+            return False
         return self._fuse(self.model.phrase_weights) + slack >= self.model.phrase_threshold
 
     def _fuse(self, weights: list[int]) -> int:

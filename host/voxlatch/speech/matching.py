@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxlatch_unit.speech import warp
-from voxlatch_unit.speech.cues import BROAD, FAINT
+from voxlatch_unit.speech.cues import BROAD, FAINT, SILENT
 from voxlatch_unit.speech.model import Model
 from voxlatch_unit.speech.network import SURE
 from voxlatch_unit.speech.scorer import Scorer
@@ -110,6 +110,7 @@ class Warp(Scorer):
             down((tones - 128)[BROAD:] @ (template.tone - 128)[BROAD:] / 8),
             down(thirds.min(initial=whole)),
             -down(quarters.min(initial=0)),
+            (_stretches(weights, 4) < SILENT * _stretches(sure, 4)).any(),
         ]
         return int(entered[0])
 
