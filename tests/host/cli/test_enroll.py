@@ -18,7 +18,7 @@ def test_real_speakers_enrol_through_a_unit_that_then_scores_as_the_laptop_does(
     host, speech, program, tmp_path
 ):
     program("micropython")
-    speakers = [real_voices(speech, number) for number in (0, 5, 6)]  # whose five takes suffice
+    speakers = [real_voices(speech, number) for number in (0, 3, 5)]  # whose five takes suffice
     with rig_of(tmp_path, runtime="micropython") as rig:
         port = "--port", rig.sim.port
         for number, voices in enumerate(speakers):
