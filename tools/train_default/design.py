@@ -50,7 +50,7 @@ def design() -> dict[str, Any]:
         "pitch_boost": whole(256 * overlaps[0] / overlaps),
         "pitch_knots": whole(256 * 2000 / np.geomspace(370, 75, KNOTS)),
         "margins": [-80, 0, 150],
-        "lowest_pass": 150,
+        "lowest_pass": 200,
         "near_miss": 100,
         "recognised": -300,
         "clear_margin": 200,
