@@ -25,7 +25,7 @@ SLACK = "<i"  # the likeness by which another digit may fit better
 PATIENCE = const(80)  # blocks of quiet that end an answer: people stop to think between digits
 UNSURE = const(5)  # a frame with less confidence is a pause
 PAUSE_KEPT = const(3)  # frames; the matcher is spared the rest, as it remembers only so many
-LEAST_HEARD = const(40)  # per cent of a digit's share of the confidence: with less, it is missing
+LEAST_HEARD = const(60)  # per cent of a digit's share of the confidence: with less, it is missing
 UNLIKE = const(2800)  # a frame and a row with less than this product are simply unlike
 LIKENESS_SHIFT = const(5)
 

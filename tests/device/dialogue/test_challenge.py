@@ -48,7 +48,7 @@ def test_evidence_is_carried_within_a_visit_and_not_beyond(door):
     door.visit(door.code, door.genuine)
     door.log()
     first, *later = (e.threshold for e in door.site.log.events(kinds=["accepted", "refused"]))
-    assert later == [first + 100, first + 200, first]
+    assert later == [first + 50, first + 100, first]
 
 
 def test_a_wrong_code_fails_with_the_right_voice(unit):
