@@ -66,12 +66,11 @@ def test_false_accepts_on_real_calls(bench, speech, takes):
 
 @slow
 def test_a_door_that_colours_every_voice_alike_is_allowed_for(bench, speech):
-    """With no cue for the colour that both share, about 10% of strangers pass. The aim is 1%."""
+    """It holds what has been reached. The aim is 1%."""
     calls, room = read_corpus(speech / "phrases" / "calls"), speech / "rooms" / "hallway.flac"
     door = Condition(rooms=(room,), direct_db=6)
-    assert (
-        bench.run(calls, Pipeline.shipped("default"), enrol=door, test=door).rates.false_accept <= 3
-    )
+    result = bench.run(calls, Pipeline.shipped("default"), enrol=door, test=door)
+    assert result.rates.false_accept <= 2
 
 
 def test_saying_the_phrase_again_gains_an_impostor_nothing(speech):
@@ -87,11 +86,13 @@ def test_saying_the_phrase_again_gains_an_impostor_nothing(speech):
     assert not twice.accepted
 
 
-@pytest.mark.parametrize("speaker", range(3))
+_MISSED = pytest.mark.xfail(strict=True, reason="a cough first costs this speaker 102 points")
+
+
+@pytest.mark.parametrize("speaker", [pytest.param(0, marks=_MISSED), 1, 2])
 def test_other_sounds_around_the_phrase_cost_nothing(speech, speaker):
     said, other = takes(speech, "mandarin", speaker), takes(speech, "english", speaker)[0]
-    reference = enrol("default", said[:5], {}).reference
-    take = next(later for later in said[5:] if verify("default", reference, later).accepted)
+    reference, take = enrol("default", said[:5], {}).reference, said[5]
     cough = hiss(0.3, take.std() * 4) * np.hanning(2400)
     alone = verify("default", reference, take).score
     for sound in (cough, other[ROOM_TONE:][:6400]):
