@@ -13,7 +13,7 @@ from .link import Unit
 from .recording_digits import record_digits
 from .site import Customer, Site, UnitRecord
 from .site.customers import MOST_TAKES, Terms, check_count
-from .speech import UNLIKE_FAULT, predicted_rejects, take_fault, take_faults
+from .speech import UNLIKE_FAULT, take_fault, take_faults
 from .speech.digits import Said
 from .sync import Advance, sync, with_warnings
 
@@ -111,12 +111,12 @@ def enrol(
     new = not (replace or (known and known.enrolled))
     if unit and not at and new and not site.units.takes_everyone(site.units.of(unit)):
         at = [site.units.of(unit)]
-    customer, warnings = site.customers.enrol(name, takes, at, replace, digits, **terms)
+    customer, warnings, rejects = site.customers.enrol_and_predict(
+        name, takes, at, replace, digits, **terms
+    )
     if takes and len(takes) < _ENOUGH_TAKES:
         warnings.append(f"With {len(takes)} takes they will be refused more often than with 5.")
-    enrolled = Enrolled(customer, warnings + room.warnings(site, customer))
-    if takes:
-        enrolled.rejects = predicted_rejects(site.config.method(), site.voices.takes(customer.id))
+    enrolled = Enrolled(customer, warnings + room.warnings(site, customer), rejects)
     for warning in enrolled.warnings:
         progress.warn(warning)
     if unit:

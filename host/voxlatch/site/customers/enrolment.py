@@ -1,0 +1,148 @@
+"""Enrolling a customer's phrase, digits or code."""
+
+import time
+from collections.abc import Sequence, Set
+from functools import partial
+from typing import TYPE_CHECKING, Unpack
+
+from voxlatch_unit.storage.roster import CODE_DIGITS, CODE_ONLY_DIGITS
+
+from ...errors import VoxlatchError
+from .. import names
+from ..rows import Customer, UnitRecord
+from .invitations import Invitations
+from .terms import Terms
+
+if TYPE_CHECKING:
+    from ...audio import Recording, Samples
+    from ...speech import Enrolment
+    from ...speech.digits import Book, Said
+
+MOST_TAKES = 20
+
+
+def check_count(takes: int) -> None:
+    if not 2 <= takes <= MOST_TAKES:
+        raise VoxlatchError(
+            f"Enrolment needs 2 to {MOST_TAKES} recordings of the phrase, and these hold {takes}: "
+            "five is best, with a second's pause between any in one file."
+        )
+
+
+class Enrolling(Invitations):
+    def check_name(self, name: str, replace: bool, parts: Set[str] = frozenset()) -> None:
+        """A new customer needs a new name, and one who enrols again needs their own.
+
+        `parts` are what is to be enrolled. Adding digits to a phrase replaces nothing, nor does
+        the reverse.
+        """
+        names.tidy(name)
+        if replace:
+            self.get(name)
+        elif (known := self.find(name)) and known.enrolled:
+            if known.has_voice and parts and not parts & known.parts:
+                return
+            raise VoxlatchError(
+                f"{known.name} is already enrolled: give another name, "
+                "or --replace to enrol the same person again."
+            )
+
+    def enrol(
+        self,
+        name: str,
+        takes: Sequence["Recording"] | None,
+        at: Sequence[UnitRecord] = (),
+        replace: bool = False,
+        digits: Sequence["Said"] | None = None,
+        **terms: Unpack[Terms],
+    ) -> tuple[Customer, list[str]]:
+        """Enrol their phrase from `takes`, their `digits`, or with neither a long code alone.
+
+        Gives warnings too. A recording may hold several takes.
+
+        A new customer is admitted everywhere unless `at` names units. One who is enrolled again
+        keeps their code, terms and units, and so does one who was imported. They keep their phrase
+        if only digits are given, and the reverse.
+        """
+        return self.enrol_and_predict(name, takes, at, replace, digits, **terms)[:2]
+
+    def enrol_and_predict(
+        self,
+        name: str,
+        takes: Sequence["Recording"] | None,
+        at: Sequence[UnitRecord] = (),
+        replace: bool = False,
+        digits: Sequence["Said"] | None = None,
+        **terms: Unpack[Terms],
+    ) -> tuple[Customer, list[str], float | None]:
+        """Also gives the per cent of their tries in quiet that would be refused, if known."""
+        parts = {part for part, said in (("phrase", takes), ("digits", digits)) if said is not None}
+        self.check_name(name, replace, parts)
+        learnt = None if digits is None else (digits, self._digits.learn(digits))
+        keep = partial(self._enrol, name, at, replace, parts, terms, learnt)
+        if takes is None:
+            return keep([], None)
+        separate = self._voices.separate(takes)
+        check_count(len(separate))
+        known = self.find(name)
+        return self._voices.learn(known.id if known else 0, separate, partial(keep, separate))
+
+    def _enrol(
+        self,
+        name: str,
+        at: Sequence[UnitRecord],
+        replace: bool,
+        parts: Set[str],
+        terms: Terms,
+        learnt: tuple[Sequence["Said"], "Book"] | None,
+        takes: Sequence["Samples"],
+        enrolment: "Enrolment | None",
+    ) -> tuple[Customer, list[str], float | None]:
+        digits = CODE_DIGITS if parts else CODE_ONLY_DIGITS
+        warnings = []
+        with self._database.change() as revision:
+            self.check_name(name, replace, parts)
+            customer = self.find(name) or self._add(name, digits, revision)
+            if parts != {"digits"}:
+                self._voices.erase(customer.id, revision)
+                self.reset_voice(customer)
+            if enrolment:
+                warnings = self._keep_voice(customer, takes, enrolment)
+            if learnt:
+                said, book = learnt
+                self._digits.store(customer.id, said, book)
+                warnings += book.warnings + [
+                    f"Take {sum(s.digits == said[n].digits for s in said[: n + 1])} of "
+                    f"{said[n].digits} was left out: {fault}."
+                    for n, fault in sorted(book.left_out.items())
+                ]
+            if not parts:
+                self._digits.erase(customer.id)
+                self._database.run("DELETE FROM fingerprints WHERE customer = ?", customer.id)
+            if len(customer.code) != digits:
+                self.reissue(customer, digits)
+                if customer.enrolled:
+                    warnings.append(
+                        f"Their old code no longer works: the new one has {digits} digits."
+                    )
+            if customer.visitor or customer.visitor_enrols:
+                self.uninvite(customer)
+            self._database.run("DELETE FROM offered_takes WHERE customer = ?", customer.id)
+            self.set_terms(customer, **terms)
+            if at:
+                self.admit(customer, at)
+            self._update(customer, enrolled=int(time.time()), visitor=False)
+            self.pardon(customer)
+            return self.get(customer), warnings, enrolment.rejects if enrolment else None
+
+    def _keep_voice(
+        self, customer: Customer, takes: Sequence["Samples"], enrolment: "Enrolment"
+    ) -> list[str]:
+        self._voices.store_takes(customer.id, takes)
+        self._voices.store(customer.id, enrolment)
+        name_of = "SELECT name FROM customers WHERE id = ?"
+        return enrolment.warnings + [
+            f"This voice and phrase could pass for those of {self._database.value(name_of, other)}:"
+            " enrol again with another phrase."
+            for other in sorted(enrolment.confusable)
+        ]

@@ -1,0 +1,71 @@
+"""Erasing customers, and remembering that they were erased."""
+
+import time
+from collections.abc import Iterable
+from typing import Any
+
+from ...errors import VoxlatchError, expect
+from .. import names
+from ..rows import Customer
+from .register import Register
+
+Whom = Customer | str | int
+
+
+class Removal(Register):
+    def removed(self) -> list[int]:
+        """The ids of those who were erased, oldest first."""
+        return self._database.column("SELECT customer FROM removed ORDER BY number")
+
+    def former(self, name: str) -> list[int]:
+        """The ids of those who were removed, and whom the log still calls by that name."""
+        sql = "SELECT customer FROM removed WHERE folded_name = ?"
+        return self._database.column(sql, names.fold(name))
+
+    def remove(self, whom: Whom | Iterable[Whom], keep_log: bool = False) -> None:
+        """Erase customers, given as themselves, by name or by id, and leave no trace in the file.
+
+        With `keep_log`, the log still names them. Removing that name again erases it there too.
+        """
+        several = isinstance(whom, Iterable) and not isinstance(whom, str | bytes)
+        with self._database.change():
+            people: list[Any] = list(whom) if several else [whom]  # type: ignore[arg-type]
+            for number, name in [found for one in people for found in self._identify(one)]:
+                self.erase(number, int(time.time()), name if keep_log else None)
+        try:
+            self._database.scrub()
+        except (VoxlatchError, OSError) as error:
+            raise VoxlatchError(
+                "They are removed, but the disk is full or the site busy, so scraps may stay in "
+                "its file: when that is mended, run `host backup` and `host restore`."
+            ) from error
+
+    def _identify(self, whom: Whom) -> list[tuple[int, str | None]]:
+        """Ids, with the names that the site has for them. An id may come from another copy."""
+        if isinstance(whom, str):
+            if not self.find(whom) and (former := self.former(whom)):
+                return [(number, whom) for number in former]
+            whom = self.get(whom)
+        number = whom.id if isinstance(whom, Customer) else whom
+        expect(number, int, "A customer to remove", "a Customer, a name or an id")
+        sql = """SELECT name FROM customers WHERE id = ?1
+                 UNION SELECT name FROM removed WHERE customer = ?1"""
+        return [(number, self._database.value(sql, number))]
+
+    def erase(self, customer: int, when: int, kept_name: str | None) -> None:
+        """Record a removal. The first gives its time, and a name once erased never comes back."""
+        run = self._database.run
+        with self._database.change() as revision:
+            self._voices.erase(customer, revision)
+            self._digits.erase(customer)
+            run("DELETE FROM customers WHERE id = ?", customer)
+            run(
+                "INSERT OR IGNORE INTO removed VALUES (NULL, ?, ?, ?, ?)",
+                *(customer, when, kept_name, kept_name and names.fold(kept_name)),
+            )
+            run("UPDATE log SET score = NULL, threshold = NULL WHERE customer = ?", customer)
+            if not kept_name:
+                run("UPDATE log SET customer = NULL WHERE customer = ?", customer)
+                run("UPDATE audit SET customer = NULL WHERE customer = ?", customer)
+                sql = "UPDATE removed SET name = NULL, folded_name = NULL WHERE customer = ?"
+                run(sql, customer)
