@@ -184,6 +184,24 @@ def on_units(
         raise VoxlatchError(f"That failed at {', '.join(failed)}: see above.")
 
 
+def next_sync(site: "Site", units: Sequence[str] | None = None) -> str:
+    """How a change will reach those units, or all: a clause to follow "until" or "once"."""
+    from ..link import served
+
+    held = served(site)
+    units = [unit.name for unit in site.units.all()] if units is None else units
+    automatic = ", ".join(unit for unit in units if unit in held)
+    manual = ", ".join(unit for unit in units if unit not in held)
+    clauses = [f"`host serve` has synced {automatic}"] if automatic else []
+    if manual or not automatic:
+        clauses.append(f"you run `host sync` on {manual or 'a unit'}")
+    return " and ".join(clauses)
+
+
+def say_when_sent(site: "Site") -> None:
+    say(f"Units have this once {next_sync(site)}.")
+
+
 def say(text: str = "") -> None:
     """Tell the person. With --json, standard output is the program's, so this goes beside it."""
     lines = "\n".join(printable(line) for line in text.split("\n"))

@@ -4,7 +4,7 @@ import typer
 
 from ..errors import VoxlatchError
 from ..text import some
-from .common import Json, SiteFolder, emit_table, open_site, say, warn
+from .common import Json, SiteFolder, emit_table, open_site, say_when_sent, warn
 
 if TYPE_CHECKING:
     from ..site import Site, UnitRecord
@@ -43,9 +43,9 @@ def config(
         unit = store.units.get(at) if at else None
         changed = _set(store, texts, unit) if texts else None
         records = [row for row in _rows(store, unit) if not changed or row["setting"] in changed]
-    emit_table(records, ["setting", "value", "values", "meaning"])
-    if changed:
-        say("Units get this at their next `host sync`.")
+        emit_table(records, ["setting", "value", "values", "meaning"])
+        if changed:
+            say_when_sent(store)
 
 
 def _set(site: "Site", texts: dict[str, str], unit: "UnitRecord | None") -> list[str]:

@@ -20,6 +20,7 @@ from .common import (
     confirm,
     emit,
     emit_table,
+    next_sync,
     open_site,
     options,
     parse_terms,
@@ -152,10 +153,10 @@ def change(
                 customers.reset_voice(customer)
         _show(store, [customers.get(customer)], codes=new_code or bool(duress))
         admitting, behind = (units[customer.id] for units in store.units.by_customer())
-    if lost := [unit for unit in before if unit not in admitting]:
-        say(f"They are no longer admitted at {', '.join(lost)}.")
-    if behind:
-        say(f"Nothing changes at {', '.join(behind)} until you run `host sync` there.")
+        if lost := [unit for unit in before if unit not in admitting]:
+            say(f"They are no longer admitted at {', '.join(lost)}.")
+        if behind:
+            say(f"Nothing changes for them until {next_sync(store, behind)}.")
 
 
 def remove(
@@ -183,14 +184,12 @@ def remove(
             confirm(f"Erase {name}{', all but the log,' if keep_log else ''} for good?")
         store.customers.remove(name, keep_log)
         units = sorted({unit.name for number in ids for unit in store.units.holding(number)})
-        still_named = store.customers.former(name)
+        still_named, synced = store.customers.former(name), next_sync(store, units)
     lines = [f"Erased {name} from the site."]
     if still_named:
         lines.append("The log keeps that name until you remove it again, without --keep-log.")
     if units:
-        lines.append(
-            f"They can still get in at {', '.join(units)} until you run `host sync` there."
-        )
+        lines.append(f"They can still get in until {synced}.")
     lines.append("Backups made before now still hold them, and are yours to delete.")
     emit({"name": name, "units": units, "note": lines[-1]}, "\n".join(lines))
 
@@ -209,5 +208,5 @@ def rekey(yes: Yes = False, site: SiteFolder = None, json: Json = False) -> None
             confirm(f"Give {count(len(store.customers.all()), 'customer')} new codes?")
         store.rekey()
         _show(store, store.customers.all(), codes=True)
-        units = ", ".join(unit.name for unit in store.units.all()) or "every unit"
-    say(f"Now run `host sync` on {units}, hand out the codes, and make a new backup.")
+        say(f"The old codes work until {next_sync(store)}.")
+    say("Hand out the new ones, and make a new backup.")

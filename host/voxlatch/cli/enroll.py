@@ -24,6 +24,7 @@ from .common import (
     ask,
     confirm,
     emit,
+    next_sync,
     open_site,
     parse_terms,
     progress,
@@ -207,7 +208,7 @@ def _announce(site: "Site", enrolled: "Enrolled", path: Path | None, live: bool)
     if customer.suspended:
         lines.append("They stay suspended until `host change NAME --resume`.")
     elif behind or not admitting:
-        lines.append(f"Run `host sync` on {', '.join(behind) or 'a unit'} to let them in.")
+        lines.append(f"They can get in once {next_sync(site, behind)}.")
     record = {"name": customer.name, "code": customer.code, "trial": trial, "warnings": warnings}
     emit(record | {"predicted_rejects": rejects}, "\n".join(lines))
     if path:

@@ -7,7 +7,7 @@ import typer
 
 from ..errors import VoxlatchError
 from ..text import count
-from .common import Json, SiteFolder, Yes, confirm, emit, open_site, say, warn
+from .common import Json, SiteFolder, Yes, confirm, emit, open_site, say, say_when_sent, warn
 
 if TYPE_CHECKING:
     from ..people import Change
@@ -47,9 +47,11 @@ def import_people(
         if plan.changes and not yes:
             confirm(f"{summary}. Import them?")
         people.apply(store, plan)
-    say(f"Imported: {summary}.")
-    if plan.changes:
-        say("New people wait for `host enroll NAME`. Units get changes at their next `host sync`.")
+        say(f"Imported: {summary}.")
+        if new:
+            say("New people wait for `host enroll NAME`.")
+        if plan.changes:
+            say_when_sent(store)
 
 
 def _show(change: "Change") -> None:

@@ -15,16 +15,16 @@ from .common import (
     Slip,
     emit,
     emit_table,
+    next_sync,
     open_site,
     say,
+    say_when_sent,
     warn,
     write_slip,
 )
 
 if TYPE_CHECKING:
     from ..site import Site
-
-_SYNC = "Units get this at their next `host sync`."
 
 
 def group(
@@ -63,8 +63,8 @@ def group(
         elif name and hours is not None:
             store.groups.set(name, hours, places)
         _show_groups(store, name)
-    if changing:
-        say(_SYNC)
+        if changing:
+            say_when_sent(store)
 
 
 def _show_groups(site: "Site", name: str | None) -> None:
@@ -108,9 +108,9 @@ def holiday(
                 [d for text in days for d in times.parse_days(text, zone)], not remove
             )
         records = [{"holiday": str(day), "day": f"{day:%A}"} for day in store.groups.holidays()]
-    emit_table(records, ["holiday", "day"])
-    if days:
-        say(_SYNC)
+        emit_table(records, ["holiday", "day"])
+        if days:
+            say_when_sent(store)
 
 
 def visitor(
@@ -145,7 +145,8 @@ def visitor(
     with open_site() as store:
         if not until:
             store.customers.uninvite(name)
-            emit({"name": name, "code": None}, f"Cancelled. {_SYNC}")
+            emit({"name": name, "code": None}, "Cancelled.")
+            say_when_sent(store)
             return
         zone, places = store.config.zone(), [store.units.get(place) for place in at or []]
         guest = store.customers.invite(name, times.parse_moment(until, zone), uses, places)
@@ -155,7 +156,7 @@ def visitor(
         lines = [
             f"The code for {guest.name} is {guest.visitor_code}. "
             f"It opens by itself until {times.shown(guest.visitor_ends, zone)}.",
-            f"Run `host sync` on {', '.join(units) or 'a unit'} to let them in.",
+            f"They can get in once {next_sync(store, units)}.",
         ]
         if not guest.visitor:
             lines.insert(1, "They are a customer, so their own hours, dates and units hold for it.")

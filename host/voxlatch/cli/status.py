@@ -8,7 +8,7 @@ from voxlatch_unit.storage import flash
 
 from .. import times
 from ..text import count
-from .common import Json, Port, SiteFolder, emit, open_site
+from .common import Json, Port, SiteFolder, emit, next_sync, open_site
 
 if TYPE_CHECKING:
     from ..link import Unit
@@ -59,12 +59,13 @@ def _show_site(site: "Site") -> None:
         space = f"room for {count(left.voices, 'more voice')}"
         if left.left_out:
             space = f"NO ROOM for {len(left.left_out)} of them"
+        state = f"BEHIND until {next_sync(site, [unit.name])}" if behind else "up to date"
         emit(
             {"unit": unit.name, "kind": unit.kind, "customers": admitted}
             | {"behind": behind, "synced": synced}
             | {"room": left.voices, "left_out": len(left.left_out)},
             f"  {unit.name} ({unit.kind}): {count(admitted, 'customer')}, {space}, "
-            f"synced {synced or 'never'}, {'BEHIND: run `host sync`' if behind else 'up to date'}",
+            f"synced {synced or 'never'}, {state}",
         )
     for name, replays in advice.replayed(site).items():
         said = advice.on_replays(name, replays)

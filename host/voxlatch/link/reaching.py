@@ -72,6 +72,12 @@ def attached(site: Owner) -> list[str]:
     return [unit.name for unit in site.units.all() if _port_of(unit)]
 
 
+def served(site: Owner) -> list[str]:
+    """The names of the site's units whose ports `host serve` holds."""
+    found = {unit.name: _port_of(unit) for unit in site.units.all()}
+    return [name for name, port in found.items() if port and lending.is_served(site.folder, port)]
+
+
 @contextmanager
 def connect(site: Owner, port: str | None = None, pair: bool = False) -> Iterator[Unit]:
     """The unit that `locate` finds. With `pair`, an unpaired one will do."""

@@ -35,6 +35,16 @@ def test_a_change_reaches_the_unit_and_its_events_come_back(served):
     assert served.rig.visit(code).decisions == [False]
 
 
+def test_commands_ask_for_a_sync_only_where_the_service_does_none(rig, host):
+    with serving(rig):
+        said = host("config", "open_seconds=2").out
+        assert said.endswith("once `host serve` has synced front.\n")
+        rig.site.units.name(rig.site.units.register("0123456789abcdef", "door", True), "shed")
+        said = host("visitor", "Courier", "--until", "2h").out
+        assert "once `host serve` has synced front and you run `host sync` on shed." in said
+    assert host("holiday", "tomorrow").out.endswith("once you run `host sync` on front, shed.\n")
+
+
 def test_the_state_follows_the_door(served):
     served.sim.do("wait 2", "door open")
     until(lambda: served.status.alarms == ("forced",) and served.status.door_open)
