@@ -23,7 +23,7 @@ def _load_verifier(buffer: memoryview) -> Verifier | None:
 
 
 class Customers:
-    """Their files share one buffer, so each lasts until the next is loaded."""
+    """Customers' files share one buffer, so loading one overwrites the last."""
 
     def __init__(self, settings: dict) -> None:
         self._settings = settings

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from .timing import Timekeeper
 
 _RENEW_MS = 1000
-_STANDING_MS = 9000  # longer than the watchdog allows between renewals, and no longer
+_STANDING_MS = 9000  # just over the longest gap between renewals that the watchdog allows
 
 
 class Lock:
@@ -69,7 +69,7 @@ class Lock:
         self._review()
 
     def set_lockdown(self, wanted: bool) -> None:
-        """Either way, lock the door. Its unlocked hours resume once somebody is admitted."""
+        """Begin or end one. Both lock the door until somebody is admitted, whatever the hour."""
         self.locked_down = wanted
         self.shut()
 

@@ -28,7 +28,7 @@ Schedules = dict[str | None, list[times.Span]]  # by group
 
 
 def software(site: Site) -> str:
-    """Changes when an update of Voxlatch gives units something new."""
+    """A marker that changes when an update of Voxlatch makes units out of date."""
     return f"{VERSION} {site.voices.model().hex()}"
 
 
@@ -105,7 +105,7 @@ def holding(site: Site, unit: UnitRecord, customers: list[Customer], part: str) 
 def _reference_records(site: Site, unit: UnitRecord, customers: list[Customer]) -> dict[int, bytes]:
     found = {}
     for customer in holding(site, unit, customers, "phrase"):
-        with suppress(BadTakesError):  # one person's takes must not hold up a removal
+        with suppress(BadTakesError):  # the sync must go on, as it may carry a removal
             found[customer.id] = reference_record(site, customer)
     return found
 

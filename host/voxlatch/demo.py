@@ -23,7 +23,7 @@ Step = tuple[dict[str, Any], str]  # for a program, and for a person
 
 
 def demo(kind: str) -> Iterator[Step]:
-    """Plays it, and tells each step."""
+    """Play the demo, and report each step."""
     with tempfile.TemporaryDirectory() as folder, Site(folder) as site, Simulator(kind) as sim:
         yield (
             {"event": "ready", "port": sim.port},

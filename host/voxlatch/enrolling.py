@@ -126,7 +126,7 @@ def enrol(
 
 
 def needed(site: Site, name: str, unit: Unit, replace: bool) -> Set[str]:
-    """The parts to record: those that the unit asks for, less those that they keep."""
+    """The parts to record: those that the unit asks for and the person lacks, or else all."""
     asked, known = site.config.asks(site.units.of(unit)), site.customers.find(name)
     return (asked - known.parts or asked) if known and not replace else asked
 

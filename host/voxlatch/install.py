@@ -42,7 +42,7 @@ def install(
 
 
 def _make_a_unit(site: Site, port: str, kind: str, advance: Advance) -> list[str]:
-    """Pair it, after giving it the firmware if it has none. Gives notes."""
+    """Install the firmware if the board has none, and pair. Returns notes for the user."""
     try:
         _pair(site, port)
         return []
@@ -66,8 +66,8 @@ def _update(sync: Sync, unit: Unit, kind: str, advance: Advance) -> None:
         unit.restart_if_due()
         return
 
-    with suppress(VoxlatchError):  # a restart loses its dates, but nothing may block an update
-        sync.collect()
+    with suppress(VoxlatchError):  # a bad log must not block an update
+        sync.collect()  # now, since a restart loses the dates of its entries
     # The loader runs a trial from the staged firmware, so that goes even if it is the same.
     staged = {path: program[path] for path in firmware.ARCHIVES if path in {*files, "firmware.zip"}}
     if not staging.stage(unit, staged, advance):
@@ -80,7 +80,7 @@ def _update(sync: Sync, unit: Unit, kind: str, advance: Advance) -> None:
     if unit.mode == "trial":
         try:
             firmware.check_board(unit.description["board"])  # older firmware does not tell it
-            with suppress(VoxlatchError):  # the files in force afterwards tell how it went
+            with suppress(VoxlatchError):  # the outcome is read from the unit's files afterwards
                 _confirm(unit, with_model)
         finally:
             unit.restart()

@@ -135,7 +135,7 @@ def _other_columns(path: Path, columns: list[str]) -> list[str]:
     for column in COLUMNS:
         if columns.count(column) > 1:
             raise VoxlatchError(f"{path} has two columns called {column}: keep one.")
-        # Passing over a misspelt one would admit people at any time.
+        # Ignoring a misspelt column could admit people at any time.
         alike = [other for other in others if column in other.replace("_", " ").split()]
         alike += difflib.get_close_matches(column, others, cutoff=0.75)
         if alike and column not in columns:

@@ -29,7 +29,7 @@ Tell = Callable[[str], None]
 
 @contextmanager
 def speaker(unit: Unit, tell: Tell) -> Iterator[None]:
-    """Somebody to record: at a door they are there, and on a line they have to call."""
+    """Hold the unit for recording. On a line, first wait for the person to call."""
     try:
         if unit.description["kind"] == "line":
             tell("Have the person call the unit within five minutes. The next caller is enrolled.")

@@ -60,7 +60,7 @@ def most_voices(site: Site, unit: UnitRecord) -> int:
 def for_fingerprints(
     site: Site, unit: UnitRecord, sizes: Mapping[int, int], books: int = 0
 ) -> dict[int, int]:
-    """How many each customer may have, given the size of each one's reference record.
+    """How many fingerprints each customer may have, given the size of each one's reference record.
 
     They fill what a voice leaves of its last block, and each spare block goes to who has fewest.
     """
@@ -112,7 +112,7 @@ def of(site: Site, unit: UnitRecord, present: Collection[int]) -> Room:
 
 
 def expected(site: Site, unit: UnitRecord) -> Room:
-    """After the next sync, by what the site remembers of the last."""
+    """The room after the next sync, estimated from the last one."""
     return of(site, unit, site.units.held(unit))
 
 
@@ -125,7 +125,7 @@ def shortage(site: Site, unit: UnitRecord, room: Room) -> str:
 
 
 def warnings(site: Site, customer: Customer) -> list[str]:
-    """For each unit that their enrolment fills, or nearly."""
+    """A warning for each unit that their enrolment fills, or nearly fills."""
     found = []
     for unit in site.units.all():
         room = expected(site, unit)

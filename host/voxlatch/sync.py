@@ -97,7 +97,7 @@ class Sync:
         try:
             self.collect()
             self._set_date()
-        finally:  # neither a wrong date nor a damaged log may keep a lost laptop's key alive
+        finally:  # a wrong date or a damaged log must not stop an old key being replaced
             self._change_key()
         synced.warnings += self._build_references()
         self._send_roster()  # that was slow, and the site may have changed
@@ -158,11 +158,12 @@ class Sync:
             wanted = contents.roster_file(site, record, admitted, unit.tag_key)
             hours = contents.timetable_file(site, record, admitted)
         try:
-            if history != self._history:  # first, or an old backup could undo the roster
+            if history != self._history:  # first, or an old backup could overwrite the roster
                 unit.write_all({contents.HISTORY: history.pack()})
                 self._history = history
         finally:
-            # Whoever has the key can work codes out from a roster, so only a removal is worth it.
+            # Under a key that was sent in the clear, a roster reveals the codes. So such a unit
+            # gets one only if it has an older one, which may admit somebody who was removed.
             worth_sending = wanted != self._roster and (unit.private or self._roster)
             if self._reads(roster.PATH) and worth_sending:
                 self._replace(roster.PATH, wanted)
@@ -210,7 +211,7 @@ class Sync:
             )
 
     def _wanted(self) -> dict[str, bytes]:
-        """What the unit should hold, once the site has taken in what it has heard."""
+        """What the unit should hold, after its new fingerprints have been collected."""
         site, customers = self._site, self._room.admitted
         record = site.units.of(self._unit)
         wanted = contents.wanted_files(site, record, customers)

@@ -33,7 +33,7 @@ class _Probe:
 
 
 def confirm(dialogue: "Dialogue", customers: "Customers", with_model: bool) -> None:
-    """That this request has come shows that the unit starts, and can be updated again.
+    """Test the new firmware, and keep it. The request itself shows that the link works.
 
     `with_model` says that the unit's model is one that this firmware must be able to load. A
     failure is an exception, which the loader keeps for the host as it goes back to the old one.

@@ -35,7 +35,7 @@ def seek_first(file: "BinaryIO") -> tuple[int, int | None]:
 def kept(kinds: list[int], room: int) -> list[int]:
     """The positions of those that stay: the enrolment's takes, and the latest tries.
 
-    Near misses get a quarter of the rest at most, so no run of them can wash out those that passed.
+    Near misses get a quarter of the rest at most, so they cannot displace the tries that passed.
     """
     chosen = [at for at, kind in enumerate(kinds) if kind == TAKE][:room]
     misses = (room - len(chosen)) // 4

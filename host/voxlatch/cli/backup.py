@@ -16,7 +16,7 @@ Overwrite = Annotated[bool, typer.Option("--yes", "-y", help="Replace what is th
 
 
 def _typed_passphrase(twice: bool) -> str | None:
-    """None where the environment has one, or nobody is there to ask."""
+    """Ask for it, unless the environment has one or the input is not a terminal."""
     from ..site.encryption import VARIABLE
 
     if os.environ.get(VARIABLE) or not sys.stdin.isatty():

@@ -146,7 +146,7 @@ def parse_terms(
 
 
 def check_output(path: Path | None, inputs: Iterable[Path] = ()) -> None:
-    """Refuses now what could only be refused after a long run."""
+    """Check the output's path before a long run, so that the run is not wasted."""
     if path and (path.is_dir() or not path.parent.is_dir()):
         raise VoxlatchError(f"Cannot write {path}: name a file in a folder that exists.")
     if path and path.resolve() in map(Path.resolve, inputs):
@@ -203,7 +203,7 @@ def say_when_sent(site: "Site") -> None:
 
 
 def say(text: str = "") -> None:
-    """Tell the person. With --json, standard output is the program's, so this goes beside it."""
+    """Print for a person: to standard error with --json, otherwise to standard output."""
     lines = "\n".join(printable(line) for line in text.split("\n"))
     print(lines, file=sys.stderr if options.json else sys.stdout, flush=True)
 

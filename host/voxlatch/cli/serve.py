@@ -88,7 +88,9 @@ def announce_and_wait(running: "Running") -> None:
         f"This link signs in once, within the hour: {running.url}",
     )
     with suppress(KeyboardInterrupt):
-        while not running.service.stopping.wait(1):  # on Windows, Ctrl-C ends no longer wait
+        while not running.service.stopping.wait(
+            1
+        ):  # on Windows, Ctrl-C cannot interrupt a long wait
             pass
 
 

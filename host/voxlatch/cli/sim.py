@@ -47,7 +47,7 @@ def sim(
     from ..sim import Simulator
 
     if isinstance(sys.stdin, io.TextIOWrapper):
-        # Any line ending will do, and a line that is not text is told like any other bad one.
+        # Accept any line ending, and report a line that is not text as a bad line.
         sys.stdin.reconfigure(errors="surrogateescape", newline=None)
     faulty = False
     with Simulator(

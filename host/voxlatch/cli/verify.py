@@ -47,7 +47,7 @@ def verify(
         for file in files:
             try:
                 samples = audio.read(file, channel=channel)
-            except VoxlatchError as error:  # the other files still deserve their scores
+            except VoxlatchError as error:  # go on to score the other files
                 warn(str(error))
                 status = 2
                 continue

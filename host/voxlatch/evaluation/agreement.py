@@ -73,7 +73,7 @@ class Totals(NamedTuple):
 
 
 def totals_of(model: bytes, file: Path) -> dict[str, Totals] | VoxlatchError:
-    """Gives the error instead if the recording has no phrase."""
+    """Each stage's totals, or the error if the recording has no phrase."""
     samples = audio.read(file)
     try:
         stages = compare.compare(model, samples).stages
@@ -110,7 +110,7 @@ def stage_records(recordings: Sequence[dict[str, Totals]]) -> list[Record]:
 
 
 def with_unit(stages: Sequence[Record], probed: Sequence[Probed]) -> list[Record]:
-    """The same with the unit's column, and a row for each stage that only checksums can see."""
+    """Add the unit's column, and a row for each stage that has only a checksum."""
     same = {stage: all(each.same[stage] for each in probed) for stage in probed[0].same}
     rows = {record["stage"]: record for record in stages}
     order, unprobed = list(same), [name for name in rows if name not in same]
@@ -180,7 +180,7 @@ class Agreement:
             raise VoxlatchError("No phrase was found in any recording: give a whole phrase.")
 
     def ask(self, unit: Unit, most: int | None, advance: Callable[[int, int], None]) -> None:
-        """Have a unit hear so many of the worst trials."""
+        """Play the worst trials to a unit, up to that number."""
         chosen = [pair for pair in self.worst_first if pair.reference][:most]
         for done, pair in enumerate(chosen):
             advance(done, len(chosen))

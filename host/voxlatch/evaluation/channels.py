@@ -99,7 +99,7 @@ def _libsndfile(subtype: str, sound: Floats) -> Floats:
 
 
 def to_samples(sound: Floats) -> Samples:
-    """Sixteen bits, turned down if need be: clipping would be a distortion nobody asked for."""
+    """Convert to 16 bits, scaled down if the sound would clip."""
     return np.rint(sound * 32768 / max(sound.max() + 1, -sound.min(), 32768)).astype(np.int16)
 
 

@@ -127,7 +127,7 @@ def read_scores(path: Path) -> dict[Key, float]:
 def paired(
     result: Result, protocol: Protocol, scores: Mapping[Key, float]
 ) -> list[tuple[Trial, Trial]]:
-    """Each trial that has one of those scores, beside itself with that score. They pass from 0."""
+    """Pair each trial with a copy that has the other run's score, where 0 or more passes."""
     pairs = []
     for key, trial in _keyed(result, protocol).items():
         if key in scores:

@@ -137,7 +137,7 @@ def register(reference: Floats, takes: Floats) -> tuple[Floats, NDArray[np.intp]
 
     From one point of the reference to the next a take moves on 0, 1 or 2, and never 0 twice.
     """
-    totals = np.full((len(takes), 2 + POINTS), np.inf)  # two columns of wall, then the points
+    totals = np.full((len(takes), 2 + POINTS), np.inf)  # two columns of padding, then the points
     totals[:, 2] = 0
     steps = np.ones((POINTS, len(takes), POINTS), np.int8)
     for point in range(1, POINTS):

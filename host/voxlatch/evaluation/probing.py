@@ -8,9 +8,7 @@ from ..link.unit import CHUNK_BLOCKS, Unit
 from ..speech import Decision, model_file, vectors
 from ..speech.vectors import Results
 
-_HEARD_WHOLE = (
-    "impostor"  # no pass cuts it short, so a late stage cannot disturb an early one's sum
-)
+_HEARD_WHOLE = "impostor"  # never passes, so every stage's checksum covers the whole sound
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,7 @@ def frozen_on(unit: Unit, method: str, advance: Callable[[int, int], None]) -> l
         advance(done, len(sounds))
         decision, results = unit.probe(reference, sound, "normal")
         differing = vectors.differing(frozen[name], results[-1])
-        if differing:  # a pass at another moment changes every last sum, so look for the first
+        if differing:  # an earlier or later pass changes all the sums: find the first change
             ours = vectors.trace(model_file(method), reference, sound)
             differing = _first_differing(ours, results) or differing
         probed.append(Probed(decision, {stage: stage not in differing for stage in frozen[name]}))

@@ -11,7 +11,7 @@ from .corpus import Corpus, Take, label
 
 FEWEST_TAKES = 2  # that can make a reference
 IMPOSTOR_TAKES = 5  # of each other speaker
-ROTATED_TAKES = 8  # of each speaker, so that the keenest callers do not outweigh the rest
+ROTATED_TAKES = 8  # of each speaker, so that those with many takes do not dominate
 IMPOSTOR_GROUPS = 4
 MOST_OTHERS = 15  # the 1979 paper's number of training impostors
 

@@ -155,7 +155,7 @@ class Unit:
         """Have it restart, unless it is doing so, and wait until it answers again."""
         try:
             self.request("restart")
-        except VoxlatchError as error:  # if its reply is lost, it has gone before we ask again
+        except VoxlatchError as error:  # a lost reply is never repeated, as the unit has restarted
             if isinstance(error, RefusedError):
                 raise
         self.close()

@@ -72,7 +72,7 @@ def furnished(listen: str) -> Iterator[Running]:
 
 
 def _furnish(new: Site, doors: dict[str, _Door]) -> None:
-    """Its log is what the units made of these visits."""
+    """Fill the site with people, and its log by playing visits to the units."""
     new.config.set({"replay_guard": "off"})  # its one customer is a handful of recordings
     for group, hours in _GROUPS.items():
         new.groups.set(group, hours)

@@ -81,7 +81,7 @@ class Keeper:
         return done
 
     def enrol(self, enrolment: Enrolment) -> bool:
-        """False if one is under way."""
+        """Begin that enrolment. Returns False if another is under way."""
         with self._enrolment_lock:
             if self.enrolment and not self.enrolment.finished:
                 return False
@@ -137,7 +137,9 @@ class Keeper:
             try:
                 unit.check_firmware()
             except VoxlatchError:
-                sync(site, unit)  # removals reach any firmware, and a trial left undone ends
+                sync(
+                    site, unit
+                )  # sends removals even to old firmware, and ends an unfinished trial
             self._status = replace(self._status, trouble="")
             self._look(site, unit)
             unit.meanwhile = lambda: self._attend(site, unit)
@@ -156,7 +158,7 @@ class Keeper:
             raise NotAUnitError("This unit is not one of the site's: run `host sync` to add it.")
 
     def _attend(self, site: Site, unit: Unit) -> None:
-        """What cannot wait for a sync or an enrolment to end. It runs between their requests."""
+        """Read the log and send orders. Also runs between a sync's or an enrolment's requests."""
         if time.monotonic() >= self._looked_at + _LOOK_S:
             self._look(site, unit)
         if self._obeying:
@@ -175,7 +177,7 @@ class Keeper:
         if by := self._lockdowns.get(self.unit_id or 0):
             try:
                 orders.lock_down(unit, by)
-            except RefusedError as refusal:  # it holds, but may not outlast a power cut
+            except RefusedError as refusal:  # in force, but not stored against a power cut
                 self._set(replace(self._status, trouble=str(refusal)))
             self._lockdowns.pop(self.unit_id or 0, None)
             self._look(site, unit)
@@ -226,7 +228,7 @@ class Keeper:
                 log.warning("%s: %s", self.port, warning)
         except UnitFullError as error:
             trouble = str(error)
-        except VoxlatchError as error:  # it still takes orders, and gives up its log
+        except VoxlatchError as error:  # stay connected, for orders and the log
             trouble, wait = _for_the_console(error), _RETRY_SYNC_S
         self._sync_at = time.monotonic() + wait
         self._set(replace(self._status, trouble=trouble))
@@ -238,6 +240,6 @@ class Keeper:
 
 
 def _for_the_console(error: Exception) -> str:
-    """The service tries again by itself."""
+    """The message without its advice to retry, since the service does that by itself."""
     cause, _, advice = str(error).partition(": ")
     return f"{cause}." if "the command again" in advice else str(error)

@@ -51,6 +51,6 @@ class Outlet(threading.Thread):
 
 
 def message(number: int, event: Event) -> dict[str, Any]:
-    """One that may have been lost is sent again, with the same `id`."""
+    """An event's payload. If it has to be sent again, it keeps its `id`."""
     record = event.record()
     return {"id": number} | {key: record[key] for key in ("time", "unit", "name", "reason")}

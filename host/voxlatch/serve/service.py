@@ -127,7 +127,7 @@ class Service:
             raise VoxlatchError(f"{unit.name} is busy, and {outcome}: look again.") from None
 
     def lock_down(self, units: Sequence[UnitRecord], by: str) -> list[UnitRecord]:
-        """Gives those that have not confirmed it. Each of them gets it as soon as it answers."""
+        """Returns the units that have not confirmed. They get the order once they answer."""
         self.lockdowns.update((unit.id, by) for unit in units)
         for keeper in self._keepers.values():
             keeper.wake()

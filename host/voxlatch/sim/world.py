@@ -72,7 +72,7 @@ class World:
         return any(self._wired.get(name) != pin for name, pin in right if name.startswith(prefixes))
 
     def over_the_bus(self, data: bytes, to_unit: bool) -> bytes:
-        """What arrives of those bytes."""
+        """Those bytes as they arrive, given any fault in the wiring."""
         pair = [self._wired.get("rs485_a"), self._wired.get("rs485_b")]
         if self._miswired("wiegand_d1" if to_unit else "wiegand_d0"):
             return b""

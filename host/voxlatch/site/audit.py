@@ -28,7 +28,7 @@ class Audit:
         self._database.run(sql, int(time.time()), who, action, number)
 
     def note_changes(self, who: str, action: str) -> None:
-        """If any were made through this connection, and with their customer if there is one."""
+        """Record the action, and its customer, if this connection has changed the site."""
         if own := self._database.own_revisions:
             sql = "SELECT id FROM customers WHERE revision = ? LIMIT 2"
             changed = self._database.column(sql, own[-1])

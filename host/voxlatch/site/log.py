@@ -190,7 +190,7 @@ class Log:
         return found
 
     def replays(self, since: date) -> dict[str, int]:
-        """How many were refused, by name, for the codes that people have now."""
+        """The number of refused replays by customer's name, since their last new code."""
         sql = """SELECT name, count(*) FROM log JOIN customers ON customers.id = customer
                  WHERE event = 'refused' AND reason = 'replay' AND latest >= ? AND latest > reissued
                  GROUP BY customer ORDER BY folded_name"""

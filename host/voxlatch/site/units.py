@@ -161,7 +161,7 @@ class Units:
         )
 
     def listing(self, customer: Customer) -> list[UnitRecord]:
-        """Those that they were given by name."""
+        """The units that were named for them with --at."""
         return self._select("id IN (SELECT unit FROM admissions WHERE customer = ?)", customer.id)
 
     def by_customer(self) -> tuple[dict[int, list[str]], dict[int, list[str]]]:

@@ -49,7 +49,7 @@ def create(service: Service, tls: bool, extra: Blueprint | None = None) -> tuple
 
 
 def _unchanged() -> Response | None:
-    """An open page asks several times a second whether it is out of date."""
+    """Answer cheaply, since an open page polls for changes several times a second."""
     if g.session:
         g.fingerprint = fingerprint()
         if request.headers.get("X-Seen") == g.fingerprint:

@@ -35,7 +35,7 @@ def everybody() -> str:
 
 
 def terms() -> Terms:
-    """Those in the form."""
+    """The group, dates and card in the form."""
     zone = site().config.zone()
     return {
         "group": field("group") or None,

@@ -25,7 +25,7 @@ def scores(site: Site, customer: Customer) -> list[Point]:
         (event, event.score, event.threshold)
         for event in events
         if event.score is not None and event.threshold is not None
-        if event.reason in ("", "voice")  # otherwise it was not held against their voice
+        if event.reason in ("", "voice")  # other tries were not scored against their voice
     ]
     values = [value for _, *pair in tries for value in pair]
     low, high = min(values, default=0), max(values, default=0)

@@ -50,7 +50,7 @@ class Tries:
         self._lock = threading.Lock()
 
     def charge(self, **who: str) -> float:
-        """Gives how long they must wait first, and then counts nothing."""
+        """Count a try, unless they must wait first: then return the seconds to wait."""
         now, counts, waits = time.time(), {}, [0.0]
         with self._lock:
             for key in who.items():

@@ -60,7 +60,7 @@ _LABELS = {
     "timezone": "Time zone",
     "unlocked": "Stands unlocked",
 }
-# Where the API's advice is a command, this is the console's way.
+# What the console says in place of the API's advice to run a command.
 _HELP = {
     "voice": "Their voice scores low: enrol them again where they speak. For a cold, lend them a "
     "visitor's code.",
@@ -89,7 +89,7 @@ def detail(event: Event) -> str:
 
 
 def tone(kind: str) -> str:
-    """Of an event, or of a customer's state."""
+    """The colour class of an event, or of a customer's state."""
     if kind in (*ALARMS, "lockdown", "suspended"):
         return "bad"
     if kind in ("refused", "waiting", "not yet"):

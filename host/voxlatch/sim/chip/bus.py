@@ -43,7 +43,7 @@ class Bus:
         return _BITS_A_BYTE * 1e9 / self._uart.baud_rate
 
     def _interrupt(self) -> None:
-        """rp2040py's never stops asking for a byte to send."""
+        """Replaces rp2040py's handler, which asks for a byte to send without end."""
         port = self._uart
         self._pico.rp2040.set_interrupt(
             port.irq, bool(port._interrupt_status & port._interrupt_mask)

@@ -65,7 +65,7 @@ class Pico:
 
     @property
     def world(self) -> World:
-        """With its time brought up to date."""
+        """The world, with its time brought up to date."""
         self._world.now = self._booted_at + int(self.clock.nanos // 1e6)
         return self._world
 

@@ -110,7 +110,7 @@ class Timer:
 
 
 class WDT:
-    """There is one, however often it is made."""
+    """All instances are the same watchdog."""
 
     _enabled = False
     _timeout = _left = 0

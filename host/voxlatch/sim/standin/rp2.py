@@ -22,7 +22,7 @@ class StateMachine:
         self._word_size = settings.get("pull_thresh", 32)
 
     def active(self, on: int) -> None:
-        """They run from the start."""
+        """Does nothing: these state machines always run."""
 
     def restart(self) -> None:
         """The next `put` replaces the pulse in any case."""

@@ -42,7 +42,7 @@ class _Usb:
         self._queued = b""
 
     def register(self, stream: object, events: int) -> None:
-        """There is only the one."""
+        """Does nothing: only one stream is ever polled."""
 
     def ipoll(self, timeout: int) -> tuple:
         return self._ready if Outside.usb_taken < len(Outside.usb) else ()

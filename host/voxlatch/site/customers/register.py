@@ -34,7 +34,7 @@ class Register:
     def search(
         self, words: str, group: str | None, skip: int, most: int
     ) -> tuple[list[Customer], int]:
-        """A page of those, visitors apart, with those words in their name or that card number.
+        """A page of customers, but no visitors, whose name or card number matches `words`.
 
         Gives how many there are in all, too.
         """
@@ -68,7 +68,7 @@ class Register:
         return customer
 
     def add(self, name: str) -> Customer:
-        """Somebody who waits for their enrolment, and is admitted nowhere until then."""
+        """Add somebody who is not enrolled yet, and so is admitted nowhere."""
         with self._database.change() as revision:
             if known := self.find(name):
                 raise VoxlatchError(f"Somebody is already called {known.name}: give another name.")

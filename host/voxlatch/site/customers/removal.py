@@ -53,7 +53,7 @@ class Removal(Register):
         return [(number, self._database.value(sql, number))]
 
     def erase(self, customer: int, when: int, kept_name: str | None) -> None:
-        """Record a removal. The first gives its time, and a name once erased never comes back."""
+        """Record a removal. A repeat keeps the first time, and cannot restore an erased name."""
         run = self._database.run
         with self._database.change() as revision:
             self._voices.erase(customer, revision)
