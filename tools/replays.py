@@ -1,15 +1,18 @@
-"""Measures the replay guard on real speech: python -m tools.replays SPEECH
+"""Measures the replay guard on real speech: python -m tools.replays SPEECH [ROW...]
 
 SPEECH holds phrases/SET/PHRASE/SPEAKER/TAKE, digits/english/DIGIT/SPEAKER/TAKE, noise/ and rooms/.
-Fingerprints and their comparison are the unit's own arithmetic.
+Fingerprints and their comparison are the unit's own arithmetic. A ROW is a scene's name, such as
+"by phone". Only the shares of those that the voice passes depend on the model.
 """
 
 import argparse
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
+from scipy import signal
 
 from voxlatch import audio, replay, speech
 from voxlatch.audio import Samples
@@ -20,6 +23,7 @@ from voxlatch.evaluation.replays import Change, caught, through
 from voxlatch.room import MOST_FINGERPRINTS
 from voxlatch.speech.phrase import Floats
 from voxlatch_unit import RATE
+from voxlatch_unit.storage.fingerprints import PASSED
 
 SETS = ("arabic", "mandarin", "english", "calls")
 REPLAYED = 150  # takes of each set, at most
@@ -62,17 +66,33 @@ def on_the_beat(folder: Path) -> list[list[Samples]]:
     ]
 
 
-def mistaken(speakers: list[list[Samples]], change: Change) -> Iterator[bool]:
-    """Each take, against a full memory: that speaker's other takes first, then other people's."""
-    heard = [[through(change, take) for take in takes] for takes in speakers]
-    stored = [[replay.fingerprint(take) for take in takes] for takes in heard]
-    for who, takes in enumerate(heard):
-        others = [each for own in stored[:who] + stored[who + 1 :] for each in own]
-        for number, take in enumerate(takes):
-            peaks = replay.peaks_of(take)
-            peaks.index()
-            memory = stored[who][:number] + stored[who][number + 1 :] + others
-            yield any(map(peaks.copy_of, memory[:MOST_FINGERPRINTS]))
+def mistaken(speakers: list[list[Samples]], change: Change) -> Iterator[tuple[Samples, Samples]]:
+    """The takes that a full memory refuses, each with the take that it was mistaken for.
+
+    The memory has that speaker's other takes first, then other people's.
+    """
+    takes = [(who, take) for who, own in enumerate(speakers) for take in own]
+    heard = [replay.peaks_of(through(change, take)) for _, take in takes]
+    for peaks in heard:
+        peaks.index()
+    stored = [peaks.fingerprint(PASSED) for peaks in heard]
+    for at, (who, take) in enumerate(takes):
+        memory = sorted(set(range(len(takes))) - {at}, key=lambda n: (takes[n][0] != who, n))
+        for other in memory[:MOST_FINGERPRINTS]:
+            if heard[at].copy_of(stored[other]):
+                yield take, takes[other][1]
+                break
+
+
+def share_a_recording(one: Samples, other: Samples) -> bool:
+    """Whether some loud 0.4 s of their waveforms correlates by 0.9, as no mouth could manage."""
+    x, y, length = np.diff(one.astype(float)), np.diff(other.astype(float)), 4 * RATE // 10
+    norms = np.sqrt(np.maximum(signal.fftconvolve(y * y, np.ones(length), "valid"), 1))
+    return any(
+        np.abs(signal.correlate(y, part, "valid") / norms).max() > 0.9 * np.linalg.norm(part)
+        for part in np.lib.stride_tricks.sliding_window_view(x, length)[:: RATE // 10]
+        if part.std() > x.std() / 2
+    )
 
 
 def _tries(speakers: list[list[Samples]]) -> Iterator[tuple[bytes, Samples]]:
@@ -89,28 +109,44 @@ def _tries(speakers: list[list[Samples]]) -> Iterator[tuple[bytes, Samples]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("speech", type=Path)
-    parser.add_argument("--only", choices=("fresh", "replays"))
+    parser.add_argument("rows", nargs="*")
     arguments = parser.parse_args()
     folder = arguments.speech
+    fresh, played = Scenes(folder).fresh(), Scenes(folder).replays()
+    if set(arguments.rows) - {*fresh, *played}:
+        parser.error(f"the rows are {[*fresh, *played]}")
     sets = {n: [*map(_speakers, sorted((folder / "phrases" / n).iterdir()))] for n in SETS}
-    if arguments.only != "replays":
-        steady = {"on the beat": [on_the_beat(folder / "digits/english")]}
-        for scene, change in Scenes(folder).fresh().items():
-            _row(
-                f"Fresh takes refused, {scene}",
-                {
-                    name: Counter(wrong for own in phrases for wrong in mistaken(own, change))
-                    for name, phrases in (sets | steady).items()
-                },
-            )
-    if arguments.only != "fresh":
-        system = Pipeline.shipped("default")
-        tries = {n: [*_tries([own for phrase in sets[n] for own in phrase])] for n in SETS}
-        for scene, changes in Scenes(folder).replays().items():
-            found = {n: [caught(system, *one, *changes) for one in tries[n]] for n in SETS}
-            _row(f"Replays known, {scene}", {n: Counter(k for _, k in found[n]) for n in SETS})
-            passing = {n: Counter(known for passes, known in found[n] if passes) for n in SETS}
-            _row("  of those that the voice passes", passing)
+    steady = {"on the beat": [on_the_beat(folder / "digits/english")]}
+    tries: dict[str, list[tuple[bytes, Samples]]] = {}
+    for row in arguments.rows or [*fresh, *played]:
+        scenes = Scenes(folder)  # so that a row draws the same rooms when it is run alone
+        if row in fresh:
+            _fresh_rows(row, scenes.fresh()[row], sets | steady)
+        else:
+            tries = tries or {n: [*_tries([*chain(*sets[n])])] for n in SETS}
+            _replay_rows(row, scenes.replays()[row], tries)
+
+
+def _fresh_rows(scene: str, change: Change, sets: dict[str, list[list[list[Samples]]]]) -> None:
+    refused, reused = {}, {}
+    for name, phrases in sets.items():
+        pairs = [pair for speakers in phrases for pair in mistaken(speakers, change)]
+        refused[name] = Counter(
+            {True: len(pairs), False: sum(map(len, chain(*phrases))) - len(pairs)}
+        )
+        reused[name] = Counter(share_a_recording(*pair) for pair in pairs)
+    _row(f"Fresh takes refused, {scene}", refused)
+    _row("  of which the corpus has used a recording twice", reused)
+
+
+def _replay_rows(
+    scene: str, changes: tuple[Change, Change], tries: dict[str, list[tuple[bytes, Samples]]]
+) -> None:
+    system = Pipeline.shipped("default")
+    found = {n: [caught(system, *one, *changes) for one in tries[n]] for n in SETS}
+    _row(f"Replays known, {scene}", {n: Counter(known for _, known in found[n]) for n in SETS})
+    passing = {n: Counter(known for passes, known in found[n] if passes) for n in SETS}
+    _row("  of those that the voice passes", passing)
 
 
 def _row(title: str, outcomes: dict[str, Counter]) -> None:

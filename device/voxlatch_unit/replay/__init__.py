@@ -1,4 +1,4 @@
 """Tells a recording from a person: nobody says a phrase the same way twice.
 
-block -> spectrum -> peaks -> how many coincide with each remembered fingerprint's
+block -> spectrum -> peaks -> their likeness to each remembered fingerprint
 """

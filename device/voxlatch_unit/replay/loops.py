@@ -15,9 +15,15 @@ _BINS = const(172)
 _SLOTS = const(1024)
 _FILLING = const(5)  # frames until the window and the levels hold only this try
 _OVER_BACKGROUND = const(8)  # 3 dB: a steady whine has peaks too, and the same ones every day
-_VOTES = const(256)  # where they begin in the table, after the heads of the lists
-_LEAST_CHANCE = const(14)
-_GRACE = const(5)  # peaks that a copy may lose at the start
+_OWN_SPEED = const(1024)
+_SPEED_STEP = const(7)  # at 2.3 kHz, one bin
+_SPEED_RANGE = const(7 * _SPEED_STEP)  # 4.8%
+_OTHER_SPEEDS = const(4)  # their handicap, as there are 14 of them to be lucky at
+_OFFSETS = const(400)
+_NO_OFFSET = const(268)  # leaves room for the frames of a damaged fingerprint
+_GRACE = const(2)  # peaks that a copy may lose at the start
+_HEAD_START = const(8)  # votes: the own speed is the likeliest, so it is dropped later
+_LEAST_HABIT = const(8)
 
 
 @micropython.viper
@@ -128,7 +134,7 @@ def pick(levels: ptr8, background: ptr16, ring: ptr16, frame: int) -> object:
 
 @micropython.viper
 def index(ring: ptr16, oldest: int, links: ptr16, heads: ptr16) -> object:
-    """List the slots by bin, as coincide() wants them, counting from the oldest frame."""
+    """List the slots by bin, as likeness() wants them, counting from the oldest frame."""
     for i in range(256):
         heads[i] = 0
     for slot in range(1, _SLOTS):
@@ -151,35 +157,49 @@ def take_strongest(ring: ptr16, oldest: int, fingerprint: ptr8) -> object:
 
 
 @micropython.viper
-def coincide(fingerprint: ptr8, links: ptr16, table: ptr16, speed: int) -> int:
-    """How many more of its peaks meet the try's than would by chance, at that Q10 speed.
+def likeness(fingerprint: ptr8, links: ptr16, heads: ptr16, votes: ptr8) -> int:
+    """How well its peaks meet the try's, at the best offset and speed. The most is 246.
 
-    Peaks meet if they share a bin and lie in one pair of frames, at the best offset. Chance is the
-    sum at all offsets over 64: a steady voice or a ringing room favours the same bins every time.
-    table[bin] begins a list of the try's slots in that bin, which `links` continues.
+    Within a pair of frames, a peak earns 2 for meeting one in its own bin, and 1 in the next bin,
+    where a copy's often slip. A speaker's habits are then taken off: a steady pitch or a ringing
+    room meets in the same bins at every offset, and more than in the next ones.
 
-    The strongest peaks come first, and a copy keeps most of those. So once fewer than a quarter
-    have met, it is no copy, and the answer is 0. That spares five sixths of the work.
+    The strongest peaks come first, and a copy keeps most of those. So a speed is dropped once fewer
+    than a fifth have met in their own bins. That spares most of the work.
+
+    heads[bin] begins a list of the try's slots in that bin, which `links` continues.
     """
-    for i in range(_VOTES, _VOTES + 257):
-        table[i] = 0
-    most = 0
-    for n in range(1, 128):
-        frame = fingerprint[2 * n] * (2048 - speed) + 512 >> 10
-        slot = table[(2 * fingerprint[2 * n + 1] + 1) * speed >> 11 & 255]
-        while slot:
-            at = _VOTES + ((slot >> 3) - frame & 255)
-            early, late = table[at] + 1, table[at + 1] + 1
-            table[at], table[at + 1] = early, late
-            if early > most:
-                most = early
-            if late > most:
-                most = late
-            slot = links[slot]
-        if 4 * most + _GRACE < n:
-            return 0
-    votes = 0
-    for i in range(_VOTES, _VOTES + 257):
-        votes += table[i]
-    chance = votes >> 6
-    return most - (chance if chance > _LEAST_CHANCE else _LEAST_CHANCE)
+    best = 0
+    for speed in range(_OWN_SPEED - _SPEED_RANGE, _OWN_SPEED + _SPEED_RANGE + 1, _SPEED_STEP):
+        for at in range(_OFFSETS):
+            votes[at] = 0
+        most, habit = _HEAD_START if speed == _OWN_SPEED else 0, 0
+        for turn in range(4):
+            side = turn - 2 if turn else 0  # its own bin comes twice
+            for n in range(1, 128):
+                frame = fingerprint[2 * n] * (2048 - speed) + 512 >> 10
+                slot = heads[((2 * fingerprint[2 * n + 1] + 1) * speed >> 11) + side & 255]
+                while slot:
+                    at = _NO_OFFSET + (slot >> 3) - frame
+                    early, late = votes[at] + 1, votes[at + 1] + 1
+                    votes[at], votes[at + 1] = early, late
+                    if early > most:
+                        most = early
+                    if late > most:
+                        most = late
+                    habit += -1 if side else 1
+                    slot = links[slot]
+                if 5 * most + _GRACE < n:
+                    most = 0
+                    break
+            if not most:
+                break
+        most -= habit >> 4 if habit >> 4 > _LEAST_HABIT else _LEAST_HABIT
+        if speed != _OWN_SPEED:
+            most -= _OTHER_SPEEDS
+        if most > best:
+            best = most
+    unused = 0  # a short word in silence has few peaks, so its copy earns less
+    while unused < 127 and not fingerprint[255 - 2 * unused]:
+        unused += 1
+    return best + (unused >> 1)

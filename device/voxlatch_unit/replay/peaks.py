@@ -10,35 +10,18 @@ import sys
 from array import array
 
 from .. import BLOCK
-from ..compat import ALL, const, micropython, view
+from ..compat import ALL, const, view
 from ..storage.fingerprints import SIZE
 
 if sys.platform == "rp2":
-    from .loops_thumb import coincide, fold, index, measure, pick, take_strongest, transform
+    from .loops_thumb import fold, index, likeness, measure, pick, take_strongest, transform
 else:
-    from .loops import coincide, fold, index, measure, pick, take_strongest, transform
+    from .loops import fold, index, likeness, measure, pick, take_strongest, transform
 
 SINES = bytes(round(128 * math.sin(math.pi * n / 512)) for n in range(257))
 _BINS = const(172)
 _SLOTS = const(1024)
-
-# What coincide() gives for a copy. Fresh takes come nearest at their own speed, so that needs more.
-_AT_OWN_SPEED = const(21)
-_AT_ANOTHER = const(18)
-_OWN_SPEED = const(1024)
-_SPEED_STEP = const(7)  # at 2.3 kHz, one bin
-_SPEED_RANGE = const(7 * _SPEED_STEP)  # 4.8%
-
-
-@micropython.viper
-def _copied(fingerprint: object, links: object, table: object) -> bool:
-    speed = _OWN_SPEED - _SPEED_RANGE
-    while speed <= _OWN_SPEED + _SPEED_RANGE:
-        enough = _AT_OWN_SPEED if speed == _OWN_SPEED else _AT_ANOTHER
-        if int(coincide(fingerprint, links, table, speed)) >= enough:
-            return True
-        speed += _SPEED_STEP
-    return False
+_COPY = const(90)  # the likeness that few fresh takes reach
 
 
 class Peaks:
@@ -50,6 +33,7 @@ class Peaks:
         self._points, self._links = view("i", scratch[:1024]), scratch[:1024]
         self._history = history = view("h", scratch[1024:1537])
         self._background = scratch[1537 : 1537 + _BINS]
+        self._votes = view("B", scratch[1720:1920])
         self.spare = view("B", scratch[-SIZE // 2 :])  # room for a fingerprint
         self._old, self._kept, self._new = history[:-BLOCK], history[BLOCK:], history[-BLOCK:]
         self.levels = levels = memoryview(bytearray(3 * _BINS))  # each bin's last three
@@ -80,7 +64,7 @@ class Peaks:
         index(self._ring, self._frame, self._links, self._history)
 
     def copy_of(self, fingerprint: "bytes | bytearray | memoryview") -> bool:
-        return _copied(fingerprint, self._links, self._history)
+        return likeness(fingerprint, self._links, self._history, self._votes) >= _COPY
 
     def fingerprint(self, kind: int) -> bytearray:
         fingerprint = bytearray(SIZE)

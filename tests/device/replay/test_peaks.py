@@ -5,11 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.signal import resample_poly
 
 from tests import voices
 from tests.device.speech.test_machine_code import check, checked
 from tools.armv6m import Core
-from tools.replays import Scenes, mistaken
+from tools.replays import Scenes, mistaken, share_a_recording
 from voxlatch import audio, replay
 from voxlatch.evaluation.channels import to_samples
 from voxlatch.replay.kernels import BINS, levels
@@ -22,7 +23,7 @@ SOUND = voices.pcm(voices.demo("customer-1")[4000:5600], voices.extremes())
 
 @pytest.fixture
 def core():
-    core = Core()
+    core = Core(aligned=["likeness"])
     core.load(Path(peaks.__file__).with_name("loops_thumb.py"))
     return core
 
@@ -76,21 +77,27 @@ def test_the_chips_peaks_as_the_ring_wraps(core):
 
 
 def test_the_chips_comparison_of_copies_strangers_and_rubbish(core):
-    heard = replay.peaks_of(voices.demo("customer-1"))
+    take = voices.demo("customer-1")
+    heard = replay.peaks_of(take)
     heard.index()
-    stored = [replay.fingerprint(voices.demo(f"customer-{n}")) for n in (1, 2)]
+    copies = [take, *(to_samples(resample_poly(take / 2, 100, speed)) for speed in (96, 104))]
+    stored = [replay.fingerprint(each) for each in (*copies, voices.demo("impostor-1"))]
     stored += [np.random.default_rng(0).bytes(SIZE), b"\xff" * SIZE, bytes(SIZE)]
-    shared = [
-        check(core, loops.coincide, fingerprint, heard._links, heard._history, speed)
-        for fingerprint in stored
-        for speed in (1024, 975, 1031, 1073)
-    ]
-    assert shared[0] > 100 and not any(shared[4:])
+    stored.append(stored[0][2:4] * (SIZE // 2))  # one peak, whose votes must still fit a byte
+    buffers = heard._links, heard._history, heard._votes
+    alike = [check(core, loops.likeness, fingerprint, *buffers) for fingerprint in stored]
+    assert alike[0] > 220 and min(alike[1:3]) > 120 and alike[3:7] == [0, 0, 0, 63]
 
 
 def test_silence_is_a_copy_of_nothing():
     silence = np.zeros(RATE, np.int16)
     assert not copied(silence, silence.astype(float))
+
+
+def test_a_copy_of_a_short_word_is_known():
+    word = np.pad(voices.demo("customer-1")[4000:5400], RATE // 2)
+    assert 30 < np.count_nonzero(list(replay.fingerprint(word)[3::2])) < 45
+    assert copied(word, word.astype(float))
 
 
 def test_a_loud_noise_beforehand_hides_no_copy():
@@ -108,4 +115,14 @@ def test_copies_of_real_speech_are_known(speech, scene):
 @pytest.mark.parametrize("scene", ["in quiet", "beside a whine"])
 def test_fresh_takes_of_real_speech_are_not(speech, scene):
     speakers = [voices.takes(speech, "english", speaker) for speaker in range(2)]
-    assert not any(mistaken(speakers, Scenes(speech).fresh()[scene]))
+    assert not list(mistaken(speakers, Scenes(speech).fresh()[scene]))
+
+
+def test_a_steady_speakers_take_is_fresh_unless_a_word_of_it_was_used_before(speech):
+    def takes(speaker, *numbers):
+        return [audio.read(speech / f"phrases/{speaker}/{n:02}.flac") for n in numbers]
+
+    steady = takes("english/7-0-2-9-1/e01", 23, 24)
+    assert not list(mistaken([steady], np.asarray)) and not share_a_recording(*steady)
+    reused = takes("arabic/record-options-rotate/a06", 1, 3)
+    assert list(mistaken([reused], np.asarray)) and share_a_recording(*reused)
