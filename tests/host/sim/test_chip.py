@@ -122,8 +122,9 @@ def test_a_line_from_a_blank_pico_to_a_transferred_call(blank, host):
     [enrolled] = succeeds(host("enroll", "customer", *voices.takes, *port, "--json")).records
     on_laptop = host("verify", "customer", voices.impostor, voices.genuine, "--json").records
 
-    *_, timings = succeeds(host("bench", *port, "--json")).records
+    *stages, timings = succeeds(host("bench", *port, "--json")).records
     assert timings["score_matches_host"] and timings["dropped_samples"] == 0
+    assert all(stage["load_percent"] for stage in stages)
 
     call = rig.visit(enrolled["code"], rig.impostor, rig.genuine)
     assert call.prompts == ["enter-code", "speak", "again", "accepted"]
