@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Any
 
 from voxlatch_unit.storage import journal, pairing, records, roster, timetable, voices
@@ -107,7 +108,7 @@ class Sync:
         unit.restart_if_due()
         self._set_date()  # a unit with no clock forgets it at a restart
 
-        news = _news(site.log.events(unit=record, after=record.log_reported))
+        news = _news(site, site.log.events(unit=record, after=record.log_reported))
         site.units.end_sync(record, customers, self._revision, software, site.log.newest())
         synced.customers = len(customers)
         synced.warnings += _warnings(site, unit, record, customers) + news
@@ -363,7 +364,7 @@ def _warnings(site: Site, unit: Unit, record: UnitRecord, customers: list[Custom
     return warnings
 
 
-def _news(events: list[Event]) -> list[str]:
+def _news(site: Site, events: list[Event]) -> list[str]:
     """Warnings about the entries that need the owner's attention."""
     news = [
         f"{name} failed twenty tries in a row and is locked out: see `host change NAME --resume`."
@@ -372,7 +373,11 @@ def _news(events: list[Event]) -> list[str]:
         )
     ]
     replays = Counter(e.name for e in events if (e.event, e.reason) == ("refused", "replay"))
-    news += [advice.on_replays(name, number) for name, number in replays.items() if name]
+    if replays:
+        unchanged = site.log.replays(
+            datetime.fromtimestamp(0, UTC)
+        )  # who has had no new code since
+        news += [advice.on_replays(name, replays[name]) for name in unchanged if name in replays]
     if late := [event for event in events if event.after_removal]:
         let_in = sum(event.event == "accepted" for event in late)
         who = some({event.name or "somebody whose name is erased" for event in late})

@@ -1,5 +1,6 @@
 """Replays at a simulated unit, and the memory's way from unit to unit."""
 
+import time
 from contextlib import ExitStack
 
 import pytest
@@ -129,6 +130,14 @@ def test_sync_and_status_ask_for_a_new_code_until_there_is_one(guarded, host):
     rig.site.database.run("UPDATE log SET latest = latest - 1000")  # a simulator's clock runs ahead
     host("change", "customer", "--new-code")
     assert "A recording" not in host("status").out
+
+
+def test_a_replay_from_before_the_new_code_asks_for_no_other(guarded):
+    rig = guarded()
+    rig.visit(rig.code, f"say {rig.voices.takes[0]}")
+    rig.site.database.run("UPDATE customers SET reissued = ?", int(time.time()) + 1000)
+    assert not [text for text in rig.sync().warnings if "--new-code" in text]
+    assert "replay" in [event.reason for event in rig.site.log.events()]
 
 
 def test_verify_scores_a_file_that_the_unit_has_heard(guarded):
