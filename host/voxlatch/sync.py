@@ -267,11 +267,12 @@ def _check_history(site: Site, history: History | None, held: bytes, force: bool
     removed = history.removed if history else []
     erased = ", ".join(names[customer] for customer in removed if customer in names)
     if not force:
+        effects = [f"drop {count(len(strangers), 'customer')} enrolled since"] if strangers else []
+        effects += [f"erase those removed since ({erased})"] if erased else []
         raise VoxlatchError(
             "A newer copy of this site last synced the unit: restore the latest backup, or run "
-            f"`host sync --force` to drop {count(len(strangers), 'customer')} enrolled since"
-            + (f", erase those removed since ({erased})" if erased else "")
-            + " and go back to this copy's codes, suspensions and settings."
+            f"`host sync --force` to {', '.join(effects)}{' and ' if effects else ''}"
+            "go back to this copy's codes, suspensions and settings."
         )
     site.customers.remove(removed)
     return [f"Erased from the site, as removed since its backup: {erased}."] if erased else []

@@ -47,7 +47,7 @@ class TrialList(Protocol):
             }
             targets = frozenset(take for take in own if self.lines[model, take][1])
             claims.append(Claim(enrolment, own, others, model, targets))
-        return self._trained(Plan(claims, f"The trials are those of {self.name}.", {}))
+        return self._trained(Plan(claims, f"The trials are listed in the file {self.name}.", {}))
 
 
 def read_trials(path: Path, spk2utt: Path | None, corpus: Corpus, base: Protocol) -> TrialList:
