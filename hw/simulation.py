@@ -101,8 +101,7 @@ def surge(volts: float, hook: float) -> dict[str, float]:
 
 def contact(ohms: float, supply: float, volts: float = 0) -> tuple[float, float]:
     """A sensed wire, joined through that resistance to those volts: the pin's volts, and its mA."""
-    lid = next(block for block in line.build().blocks if block.title == "Lid tamper")
-    cards = f"""{_cards([lid])}
+    cards = f"""{_lid()}
 Vwire far 0 {volts}
 Rcontact far LID_WIRE {ohms}
 V12 _12V 0 {supply}
@@ -162,6 +161,11 @@ quit
             real + 1j * other for real, other in zip(columns[::2], columns[1::2], strict=True)
         ]
     return [scale, *columns]
+
+
+@cache
+def _lid() -> str:
+    return _cards([block for block in line.build().blocks if block.title == "Lid tamper"])
 
 
 @cache

@@ -3,6 +3,7 @@ import json
 import os
 import shutil
 import sys
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
@@ -10,10 +11,12 @@ from unittest import mock
 import pytest
 
 from tests import quick
+from tests.quick import forking, loops, remembering
 from tests.rig import rig_of
 from voxlatch import cli
 from voxlatch.sim import hosted
 from voxlatch.site import Site
+from voxlatch_unit.speech import analyser, digits, front_end, matcher
 
 ROOT = Path(__file__).parent.parent
 SPEECH = Path(os.environ.get("VOXLATCH_SPEECH", ROOT.parent / "shared" / "speech"))
@@ -62,9 +65,23 @@ def quick_sockets():
 
 @pytest.fixture(scope="session", autouse=True)
 def quick_units(tmp_path_factory):
-    boot = hosted._BOOT if THOROUGH else quick.boot_script(tmp_path_factory.mktemp("quick"))
-    with mock.patch.object(hosted, "_BOOT", boot):
+    with ExitStack() as stack:
+        if not THOROUGH:
+            boot = quick.boot_script(tmp_path_factory.mktemp("quick"))
+            stack.enter_context(mock.patch.object(hosted, "_BOOT", boot))
+            stack.enter_context(remembering.speech_results())
+        if not THOROUGH and sys.platform == "linux":
+            forker = stack.enter_context(forking.forker(hosted._LIBRARIES))
+            stack.enter_context(mock.patch.object(hosted, "subprocess", forker))
         yield
+
+
+@pytest.fixture
+def quick_products(monkeypatch):
+    """For tests that run the firmware's verifier in this process, and are not about its loops."""
+    for module in () if THOROUGH else (analyser, digits, front_end, matcher):
+        for name in {"correlate", "mix", "project"} & vars(module).keys():
+            monkeypatch.setattr(module, name, getattr(loops, name))
 
 
 @pytest.fixture

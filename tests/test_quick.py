@@ -7,6 +7,7 @@ from voxlatch.speech import METHODS
 
 
 @pytest.mark.parametrize("method", METHODS)
+@pytest.mark.usefixtures("quick_products")
 def test_the_quick_unit_gives_the_frozen_vectors(host, tmp_path, monkeypatch, method):
     monkeypatch.setattr(hosted, "_BOOT", boot_script(tmp_path))
     with rig_of(tmp_path) as rig:

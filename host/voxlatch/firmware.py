@@ -137,6 +137,7 @@ def _check_header(module: bytes, mpy: int) -> None:
         )
 
 
+@cache
 def _compile(name: str, text: str, mpy: int) -> bytes:
     processor = _processor(mpy)
     with tempfile.TemporaryDirectory() as folder:

@@ -1,9 +1,10 @@
 """Makes the simulated CPython unit several times quicker, for the tests that are not thorough.
 
-Most of its time goes on compiling the firmware at each boot, and on three loops. So it gets the
-modules ready compiled, and those loops in NumPy. A module that a test has changed is left alone.
+Most of its time goes on compiling the firmware at each boot, and on a few loops. So it gets the
+modules ready compiled, and quicker loops. A module that a test has changed is left alone.
 """
 
+import compileall
 import marshal
 from pathlib import Path
 
@@ -12,6 +13,15 @@ from voxlatch.sim import hosted
 
 _HERE = Path(__file__).parent
 _REAL_BOOT = Path(hosted._BOOT)
+
+_QUICKER = {
+    "drivers/convert.py": "from_microphone",
+    "drivers/usb.py": "_receive",
+    "drivers/voice.py": "_fill",
+    "speech/loops.py": "correlate, emphasise, mix, predict, project, taper, window_low_band",
+    "speech/network.py": "rectify",
+    "speech/spectrum.py": "cepstrum",
+}
 
 _BOOT = """
 import sys
@@ -29,6 +39,8 @@ if sys.implementation.name == "cpython":
         return code
 
     zipimport._compile_source = compiled
+    sys.modules["quicker"] = type(sys)("quicker")
+    exec(marshal.loads(ready["quicker"]), vars(sys.modules["quicker"]))
 sys.path[0] = {folder!r}
 with open({boot!r}) as file:
     exec(file.read())
@@ -37,11 +49,13 @@ with open({boot!r}) as file:
 
 def boot_script(folder):
     """Writes what stands in for the simulator's own, and gives its path."""
-    ready = {}
+    compileall.compile_dir(_REAL_BOOT.parent, quiet=2)  # a unit itself writes no bytecode
+    quicker = compile((_HERE / "loops.py").read_bytes(), _HERE / "loops.py", "exec")
+    ready = {"quicker": marshal.dumps(quicker)}
     for path in firmware.SOURCE.rglob("*.py"):
         source = text = path.read_text(encoding="utf-8")
-        if path == firmware.SOURCE / "speech/loops.py":
-            text += (_HERE / "loops.py").read_text(encoding="utf-8")
+        if names := _QUICKER.get(path.relative_to(firmware.SOURCE).as_posix()):
+            text += f"from quicker import {names}\n"
         ready[source.encode()] = marshal.dumps(compile(text, path, "exec", dont_inherit=True))
     (folder / "modules").write_bytes(marshal.dumps(ready))
     places = {"modules": folder / "modules", "folder": _REAL_BOOT.parent, "boot": _REAL_BOOT}

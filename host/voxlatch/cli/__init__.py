@@ -94,13 +94,16 @@ for _name, _place in COMMANDS.items():
     app.command(_name)(getattr(import_module(f".{_module}", __name__), _function))
 
 
+_command = typer.main.get_command(app)
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a name's script
     options.site, options.json = None, False
     try:
         with file_errors():
-            app()
+            _command()
     except VoxlatchError as error:
         warn(str(error))
         sys.exit(2)

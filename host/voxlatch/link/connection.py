@@ -1,6 +1,7 @@
 """Frames to and from a unit: the greeting, then requests, sent again until they are answered."""
 
 import secrets
+import select
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -22,6 +23,7 @@ GREETING_S = 10.0
 _REPLY_S = 120.0
 _RESEND_S = 1.0  # doubles each time
 _SIMULATOR_RESEND_S = 10.0
+_WAIT_S = 0.05
 _VISIT_S = 200.0  # longer than any visit or call
 
 _REFUSALS = {
@@ -167,7 +169,13 @@ class Connection:
                     heard, resend_at = now, now + interval
                 yield frame
             if not data:
-                time.sleep(0.002)
+                self._wait_for_input()
+
+    def _wait_for_input(self) -> None:
+        try:
+            select.select([self._serial], [], [], _WAIT_S)
+        except (OSError, ValueError):  # on Windows, only a socket can be waited for
+            time.sleep(0.002)
 
     def _transfer(self, outgoing: bytes) -> bytes:
         try:

@@ -1,6 +1,7 @@
 """What a unit says, as the raw G.711 mu-law at 8 kHz that it plays."""
 
 import io
+from functools import cache
 from importlib.resources import files
 
 import numpy as np
@@ -19,6 +20,7 @@ _AUDIBLE = 10 ** (-40 / 20)  # RMS of a block, over that of the loudest
 _SILENT = 10 ** (-60 / 20)
 
 
+@cache
 def shipped(name: str) -> bytes:
     """The prompt that a unit plays unless its site has recorded another."""
     with (files(__name__) / f"{name}.wav").open("rb") as file:

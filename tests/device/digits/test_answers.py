@@ -20,6 +20,8 @@ from voxlatch_unit.speech.model import REFERENCE_HEADER
 from voxlatch_unit.speech.reference import FIELDS
 from voxlatch_unit.storage import records, voices
 
+pytestmark = pytest.mark.usefixtures("quick_products")
+
 PROMPTS = "40917", "62853", "13579", "80246"
 
 

@@ -10,6 +10,8 @@ from voxlatch_unit.speech import Verifier
 from voxlatch_unit.speech.reference import ADAPTATION_HEADER, MOST_ROWS, Reference
 from voxlatch_unit.storage import records, voices
 
+pytestmark = pytest.mark.usefixtures("quick_products")
+
 METHOD = method_of(model_file("default"))
 
 

@@ -1,12 +1,18 @@
-"""Each use of a passphrase takes a second, on purpose, so one backup serves most of these."""
+"""Each use of a passphrase takes a second, on purpose, so most of these use a weaker copy."""
 
 import getpass
+import hashlib
+import hmac
 import os
 import shutil
 import subprocess
 import sys
+from base64 import b64encode
 
 import pytest
+from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
 from tests.host.site.test_backup import dump
 from voxlatch.cli import backup as commands
@@ -22,28 +28,60 @@ def made(tmp_path_factory):
     folder = tmp_path_factory.mktemp("made")
     with Site(folder) as site:
         site.customers.enrol("Ada Lovelace", None)
+        backup.backup(site, folder / "plain", plain=True)
         backup.backup(site, folder / "backup", passphrase=PHRASE)
     return folder
+
+
+def weakly_encrypted(data, work=2):
+    """By the age specification, with next to no scrypt."""
+
+    def derived(salt, info):
+        return HKDF(SHA256(), 32, salt, info).derive(key)
+
+    def text(raw):
+        return b64encode(raw).rstrip(b"=")
+
+    key, salt, nonce = (os.urandom(16) for _ in range(3))
+    label = b"age-encryption.org/v1"
+    wrapper = hashlib.scrypt(
+        PHRASE.encode(), salt=label + b"/scrypt" + salt, n=2**work, r=8, p=1, dklen=32
+    )
+    wrapped = ChaCha20Poly1305(wrapper).encrypt(bytes(12), key, None)
+    header = b"%s\n-> scrypt %s %d\n%s\n---" % (label, text(salt), work, text(wrapped))
+    sealed = header + b" " + text(hmac.digest(derived(b"", b"header"), header, "sha256")) + b"\n"
+    sealed += nonce
+    cipher, starts = ChaCha20Poly1305(derived(nonce, b"payload")), range(0, len(data), 2**16)
+    for number, start in enumerate(starts):
+        counter = number.to_bytes(11) + bytes([start == starts[-1]])
+        sealed += cipher.encrypt(counter, data[start : start + 2**16], None)
+    return sealed
 
 
 @pytest.fixture
 def file(made, tmp_path, monkeypatch):
     monkeypatch.delenv(VARIABLE, raising=False)
-    return shutil.copy(made / "backup", tmp_path / "backup")
+    (tmp_path / "backup").write_bytes(weakly_encrypted((made / "plain").read_bytes()))
+    return tmp_path / "backup"
 
 
-def test_a_backup_shows_nothing_and_restores_whole(made, file, host, tmp_path, monkeypatch):
-    assert b"Lovelace" not in file.read_bytes() and b"SQLite" not in file.read_bytes()
+@pytest.fixture
+def real(made, file):
+    return shutil.copy(made / "backup", file)
+
+
+def test_a_backup_shows_nothing_and_restores_whole(made, real, host, tmp_path, monkeypatch):
+    assert b"Lovelace" not in real.read_bytes() and b"SQLite" not in real.read_bytes()
     monkeypatch.setenv(VARIABLE, PHRASE)
-    assert host("restore", file).status == 0
+    assert host("restore", real).status == 0
     assert dump(tmp_path / "site") == dump(made)
 
 
-def test_the_age_tool_opens_it(made, file, program, tmp_path):
+def test_the_age_tool_opens_it(made, real, program, tmp_path):
     pty = pytest.importorskip("pty")
     keyboard, terminal = pty.openpty()  # age takes a passphrase from nowhere else
     os.write(keyboard, PHRASE.encode() + b"\n")
-    command = [program("age"), "--decrypt", "--output", tmp_path / "opened", file]
+    command = [program("age"), "--decrypt", "--output", tmp_path / "opened", real]
     subprocess.run(command, stdin=terminal, start_new_session=True, check=True, timeout=60)
     for end in (keyboard, terminal):
         os.close(end)
