@@ -2,8 +2,12 @@
 
 from functools import cache
 
+import soundfile
+
 from voxlatch import audio
+from voxlatch.recording_digits import ROUNDS
 from voxlatch.speech.digits import DIGITS, Digits, Said, joined
+from voxlatch_unit import RATE
 
 
 def files(speech, speaker, digit):
@@ -23,6 +27,14 @@ def book(speech, speaker=0):
 def answer(speech, digits, speaker=0, take=5, pause=0.15):
     words = [audio.read(files(speech, speaker, digit)[take]) for digit in digits]
     return joined(words, [pause] * (len(words) - 1))
+
+
+def rounds(speech, folder):
+    """A file for each round of a guided enrolment."""
+    for number, digits in enumerate(ROUNDS):
+        said = answer(speech, digits, take=number // 2, pause=0.2)
+        soundfile.write(folder / f"{digits}.wav", said, RATE)
+    return [folder / f"{digits}.wav" for digits in ROUNDS]
 
 
 def folder_of(speech, folder, speaker=0, takes=slice(5)):

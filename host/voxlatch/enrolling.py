@@ -150,18 +150,10 @@ def enrol_through(
     site.customers.check_name(name, replace, parts)
     site.customers.check_terms(site.customers.find(name), terms)
     _sync(site, unit, progress)  # the unit needs its model and prompts
-    record, takes, digits = site.units.of(unit), None, None
-    if "digits" in parts:  # if it does not ask for digits, the next sync takes these away
-        sounds = site.config.prompts(record, digits=True)
-        unit.write_all(unit.differing({f"prompts/{n}": sound for n, sound in sounds.items()}))
+    record = site.units.of(unit)
     if "phrase" in parts and not earlier:
         progress.tell("The person chooses a phrase of three or more words, 2 to 4 seconds long.")
-    with recording.speaker(unit, progress.tell):
-        if "phrase" in parts:
-            method = site.config.method()
-            takes = recording.record_takes(unit, method, progress.tell, progress.hear, earlier)
-        if "digits" in parts:
-            digits = record_digits(unit, progress.tell, progress.hear)
+    with recorded(site, unit, parts, progress, earlier) as (takes, digits):
         enrolled = enrol(site, name, takes, unit, at, replace, progress, digits, **terms)
         if enrolled.customer in site.units.customers(record):
             with _after(enrolled):
@@ -169,6 +161,24 @@ def enrol_through(
                     decision = recording.try_out(unit, enrolled.customer.id, progress.tell, part)
                     enrolled.trial = decision.accepted and enrolled.trial is not False
     return enrolled
+
+
+@contextmanager
+def recorded(
+    site: Site, unit: Unit, parts: Set[str], progress: Progress, earlier: Sequence[Samples] = ()
+) -> Iterator[tuple[list[Samples] | None, list[Said] | None]]:
+    """Their takes of the phrase, and their digits. The person stays at the unit meanwhile."""
+    takes = digits = None
+    if "digits" in parts:  # if it does not ask for digits, the next sync takes these away
+        sounds = site.config.prompts(site.units.of(unit), digits=True)
+        unit.write_all(unit.differing({f"prompts/{n}": sound for n, sound in sounds.items()}))
+    with recording.speaker(unit, progress.tell):
+        if "phrase" in parts:
+            method = site.config.method()
+            takes = recording.record_takes(unit, method, progress.tell, progress.hear, earlier)
+        if "digits" in parts:
+            digits = record_digits(unit, progress.tell, progress.hear)
+        yield takes, digits
 
 
 @contextmanager

@@ -52,15 +52,24 @@ def usual(site: Site, customer: Customer, visit: bool = False) -> list[str]:
 
 def invitation(site: Site, customer: Customer) -> list[str]:
     doors = [unit.name for unit in site.units.admitting(customer) if unit.kind == "door"]
+    parts = site.units.asked_of(customer) or {"phrase"}
+    where = ", ".join(doors) or "none admits you yet"
+    steps = [f"At the door ({where}), key the invitation and then #."]
+    if "phrase" in parts:
+        steps.insert(0, "Choose a phrase of three or more words, 2 to 4 seconds long.")
+        steps.append("Say your phrase after each beep, five times or more.")
+    if "digits" in parts:
+        steps.append(
+            "When you hear five digits, repeat them after the beep, in your own language. "
+            "There are eight such rounds or more."
+        )
+    steps.append("Stay until the door thanks you.")
     return [
         customer.name,
         "",
         f"Your invitation: {customer.visitor_code}",
         "",
-        "1. Choose a phrase of three or more words, 2 to 4 seconds long.",
-        f"2. At the door ({', '.join(doors) or 'none admits you yet'}), key the invitation "
-        "and then #.",
-        "3. Say your phrase after each beep, five times or more, until the door thanks you.",
+        *(f"{number}. {step}" for number, step in enumerate(steps, 1)),
         "",
         "The door does not open yet: you get your own code once a manager has approved.",
         "Your voice is stored until you ask to have it erased.",

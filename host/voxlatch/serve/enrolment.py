@@ -4,12 +4,13 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from .. import enrolling, recording
+from .. import enrolling
 from ..audio import Samples
 from ..diagnosis import level_db
 from ..errors import VoxlatchError
 from ..link import Unit
 from ..site import Customer, Site
+from ..speech.digits import Said
 
 QUIETEST_DB = -70
 
@@ -57,9 +58,12 @@ class Enrolment:
 
     def _alone(self, site: Site, unit: Unit) -> None:
         record, verdict = site.units.of(unit), "refused"
+        parts = site.units.asked_of(self.customer) | site.config.asks(record)
+        progress = enrolling.Progress(self._tell, hear=self._hear)
         try:
-            takes = recording.record_takes(unit, site.config.method(), self._tell, self._hear)
-            site.offers.add(self.customer, record, takes)
+            with enrolling.recorded(site, unit, parts, progress) as (takes, digits):
+                said = [Said("", take) for take in takes or ()] + (digits or [])
+                site.offers.add(self.customer, record, said)
             verdict = "accepted"
         finally:
             outcome = "Recorded a voice" if verdict == "accepted" else "Failed to record a voice"

@@ -92,6 +92,11 @@ def _to_format_6(run: Run) -> None:
                model BLOB NOT NULL, book BLOB NOT NULL)""")
 
 
+def _to_format_7(run: Run) -> None:
+    """An invitation records digits too."""
+    run("ALTER TABLE offered_takes ADD COLUMN digits TEXT NOT NULL DEFAULT ''")
+
+
 def _fold_again(run: Run, table: str, condition: str = "1") -> None:
     """Of names that now match, the plainest stays, and the others get a number: "NAME (2)"."""
     rows = run(f"SELECT id, name FROM {table} WHERE {condition} ORDER BY length(name), id")
@@ -113,4 +118,5 @@ STEPS: list[Callable[[Run], None]] = [
     _to_format_4,
     _to_format_5,
     _to_format_6,
+    _to_format_7,
 ]

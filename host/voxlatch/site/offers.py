@@ -11,7 +11,7 @@ from .database import Database
 from .rows import Customer, UnitRecord
 
 if TYPE_CHECKING:
-    from ..audio import Samples
+    from ..speech.digits import Said
 
 
 @dataclass(frozen=True)
@@ -35,23 +35,27 @@ class Offers:
         )
         return [Offer(*row) for row in rows]
 
-    def add(self, customer: Customer, unit: UnitRecord, takes: Sequence["Samples"]) -> None:
-        """This uses up the invitation that they had when they began."""
+    def add(self, customer: Customer, unit: UnitRecord, takes: Sequence["Said"]) -> None:
+        """This uses up the invitation that they began with. A take of the phrase has no digits."""
         with self._database.change():
             present = self._customers.get(customer)
             if present.visitor_code != customer.visitor_code:
                 raise VoxlatchError("The invitation was cancelled meanwhile: invite them again.")
             self._customers.uninvite(customer)
             self.drop(customer)
-            for take in takes:
-                values = customer.id, unit.id, int(time.time()), take.astype("<i2").tobytes()
-                self._database.run("INSERT INTO offered_takes VALUES (NULL, ?, ?, ?, ?)", *values)
+            sql, now = "INSERT INTO offered_takes VALUES (NULL, ?, ?, ?, ?, ?)", int(time.time())
+            for digits, samples in takes:
+                sound = samples.astype("<i2").tobytes()
+                self._database.run(sql, customer.id, unit.id, now, sound, digits)
 
-    def takes(self, customer: Customer) -> list["Samples"]:
+    def takes(self, customer: Customer) -> list["Said"]:
         import numpy as np
 
-        sql = "SELECT samples FROM offered_takes WHERE customer = ? ORDER BY id"
-        return [np.frombuffer(take, "<i2") for take in self._database.column(sql, customer.id)]
+        from ..speech.digits import Said
+
+        sql = "SELECT digits, samples FROM offered_takes WHERE customer = ? ORDER BY id"
+        rows = self._database.run(sql, customer.id)
+        return [Said(digits, np.frombuffer(samples, "<i2")) for digits, samples in rows]
 
     def drop(self, customer: Customer) -> None:
         self._database.run("DELETE FROM offered_takes WHERE customer = ?", customer.id)

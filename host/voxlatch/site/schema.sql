@@ -70,7 +70,8 @@ CREATE TABLE offered_takes (
     customer INTEGER NOT NULL REFERENCES customers ON DELETE CASCADE,
     unit INTEGER NOT NULL REFERENCES units,
     time INTEGER NOT NULL,
-    samples BLOB NOT NULL
+    samples BLOB NOT NULL,
+    digits TEXT NOT NULL DEFAULT ''  -- none in a take of the phrase
 );
 
 -- References, built from the takes whenever one is missing or was built for another model.

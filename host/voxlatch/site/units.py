@@ -155,6 +155,10 @@ class Units:
     def admitting(self, customer: Customer) -> list[UnitRecord]:
         return [unit for unit in self.all() if self._admits(unit, customer)]
 
+    def asked_of(self, customer: Customer) -> set[str]:
+        """The phrase, digits or both: all that the units which admit them ask for."""
+        return {part for unit in self.admitting(customer) for part in self._config.asks(unit)}
+
     def _admits(self, unit: UnitRecord, customer: Customer) -> bool:
         return bool(
             self._database.value(f"{_ADMITTED} AND id = ?4", *self._admitting(unit), customer.id)

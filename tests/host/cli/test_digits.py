@@ -72,10 +72,7 @@ def test_digits_go_with_the_voice(host, speech, folder, tmp_path, command):
 def test_guided_enrolment_adds_digits_in_under_90_s(rig, host, speech, tmp_path, challenge):
     customer = rig.enrol("a")
     rig.configure(challenge=challenge)
-    for number, digits in enumerate(ROUNDS):
-        said = real.answer(speech, digits, take=number // 2, pause=0.2)
-        soundfile.write(tmp_path / f"{number}.wav", said, RATE)
-        rig.sim.do(f"say {tmp_path / f'{number}.wav'}")
+    rig.sim.do(*(f"say {path}" for path in real.rounds(speech, tmp_path)))
     later = f"answer {real.folder_of(speech, tmp_path / 'later', takes=slice(6, 7))}"
     tried = challenge == "digits"  # or else they are enrolled ahead of a change of setting
     rig.sim.do(*[later] * tried)

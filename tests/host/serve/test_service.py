@@ -9,9 +9,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from tests import digits as real
 from tests.host.serve.conftest import Visitor, serving, until
 from tests.rig import SYNTHETIC
-from voxlatch import orders
+from voxlatch import orders, slip
 from voxlatch.errors import VoxlatchError
 from voxlatch.following import follow
 from voxlatch.serve import keeper
@@ -156,6 +157,33 @@ def test_an_invitation_records_a_voice_once_and_opens_nothing(served):
     served.synced()
     assert rig.visit(code).decisions == [False] and not starter.enrolled
     assert served.relay_moves() == []
+
+
+@pytest.mark.parametrize("challenge", ["digits", "both"])
+def test_an_invitation_records_the_digits_that_a_door_asks_for(
+    served, manager, speech, tmp_path, challenge
+):
+    site, both = served.site, challenge == "both"
+    site.config.set({"challenge": challenge})
+    starter = site.customers.invite_to_enrol(site.customers.add("Starter"), TOMORROW)
+    told = " ".join(slip.invitation(site, starter))
+    assert "five digits" in told and ("phrase" in told) == both
+    served.synced()
+    takes = [*SYNTHETIC.takes * both, *real.rounds(speech, tmp_path)]
+    served.sim.do(f"keys {starter.visitor_code}#", *[f"say {take}" for take in takes])
+    [offer] = until(site.offers.all)
+    served.sim.wait_for("prompt", name="accepted")
+    page = f"/people/{starter.id}"
+    assert "5 6 7 8 9: " in manager.get(page).text
+    assert "five digits" in manager.post(page, do="approve", key=offer.time).text
+    assert site.customers.get(starter).parts == site.units.asked_of(starter)
+    assert "enrolled no" not in manager.get(page).text
+    served.synced()
+    answer = f"answer {real.folder_of(speech, tmp_path / 'later', takes=slice(6, 7))}"
+    said = [answer, *[f"say {SYNTHETIC.genuine}"] * both]
+    assert served.rig.visit(starter.code, *said).decisions == [True]
+    site.config.set({"challenge": "both"})
+    assert ("enrolled no phrase" in manager.get(page).text) != both
 
 
 def test_an_invitation_is_nothing_without_the_service_or_after_its_time(rig):

@@ -45,7 +45,8 @@ def person(number: int) -> str:
         events=site().log.events(customer, last=_RECENT)[::-1],
         consent=next(iter(site().audit.latest(1, 0, customer, CONSENT)), None),
         offer=next((offer for offer in site().offers.all() if offer.customer == number), None),
-        takes=[quality(take) for take in site().offers.takes(customer)],
+        takes=[(digits, quality(take)) for digits, take in site().offers.takes(customer)],
+        lacking=sorted(site().units.asked_of(customer) - customer.parts),
         enrolment=service().enrolment(customer),
         next_week=in_hours(7 * 24),
     )
@@ -184,8 +185,11 @@ def _check_offer(customer: Customer) -> None:
 @person.action
 def approve(number: int) -> str:
     _check_offer(known := _customer(number))
-    takes = site().offers.takes(known)
-    enrolled = enrolling.enrol(site(), known.name, takes, replace=bool(known.enrolled))
+    offered = site().offers.takes(known)
+    takes = [said.samples for said in offered if not said.digits] or None
+    digits = [said for said in offered if said.digits] or None
+    again = bool(known.enrolled)
+    enrolled = enrolling.enrol(site(), known.name, takes, replace=again, digits=digits)
     g.warnings, customer = enrolled.warnings, enrolled.customer
     action = "Approved the voice, and was shown the code"
     return show_slip(customer, action, slip.usual(site(), customer))
@@ -203,7 +207,7 @@ def reject(number: int) -> Response:
 def take(number: int, index: int) -> Response:
     """Serves a take, but only one that waits for approval."""
     takes = site().offers.takes(_customer(number))[index:] or abort(404)
-    soundfile.write(file := io.BytesIO(), takes[0], RATE, format="WAV")
+    soundfile.write(file := io.BytesIO(), takes[0].samples, RATE, format="WAV")
     return send_file(io.BytesIO(file.getvalue()), "audio/wav")
 
 
