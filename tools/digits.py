@@ -22,8 +22,13 @@ from voxlatch.evaluation import Condition
 from voxlatch.evaluation.corpus import Corpus, Take
 from voxlatch.evaluation.digits import (
     IMPOSTOR,
+    OMITTED,
     ONE_OFF,
     OTHER_PROMPT,
+    PAUSED,
+    RUN_TOGETHER,
+    SWAPPED,
+    WRONG,
     enrolled,
     measure,
     trials,
@@ -36,16 +41,17 @@ FITTED_ON = {
     "arabic": ("no", "ok", "yes", "up", "down", "open", "close", "send", "move", "right"),
     "mandarin": ("02", "04", "05", "06", "07", "08", "09", "10", "11", "13"),
 }
-# On each set. Wrong answers get half of their targets, as the model was trained on these speakers.
+# On each set. Wrong answers get half their targets at most, as the model trained on these people.
 # Impostors get what the phrase's threshold gives here, since strangers on real calls come closer.
-MOST_ACCEPTED = {IMPOSTOR: 0.001, ONE_OFF: 0.025, OTHER_PROMPT: 0.001}
-_FIRST_GUESS = Terms(0, 20)  # enrolment needs a slack too
-_SLACKS = range(30, -1, -1)
+MOST_ACCEPTED = {IMPOSTOR: 0.001, OTHER_PROMPT: 0.001, ONE_OFF: 0.02, SWAPPED: 0.02, OMITTED: 0.02}
+_SLACKS = range(60, -1, -1)
 _COLUMNS = {
     "Impostors accepted": "false_accept",
     "Customers refused": "false_reject",
-    "Own answer to another prompt accepted": "other_prompt",
-    "... with one digit different": "one_digit_off",
+    "Own answer accepted: to another prompt": OTHER_PROMPT,
+    "with one digit wrong": ONE_OFF,
+    "with two neighbours swapped": SWAPPED,
+    "with one left out": OMITTED,
 }
 
 Paths = list[tuple[int, float]]
@@ -67,7 +73,7 @@ def as_digits(folder: Path, words: Sequence[str]) -> Corpus:
 
 def fit(folder: Path) -> Terms:
     """The lowest threshold that keeps impostors out unaided, and then the widest slack."""
-    method = Digits(terms=_FIRST_GUESS)
+    method = Digits(terms=Terms(0, 0))  # neither shapes a book's rows
     found: dict[tuple[str, str], list[Paths]] = {}
     for name, words in FITTED_ON.items():
         speakers = enrolled(as_digits(folder / "words" / name, words), method)
@@ -84,21 +90,21 @@ def fit(folder: Path) -> Terms:
     threshold = method.design.lowest_pass - method.design.margins[0]  # or `relaxed` would not be
     while not holds(IMPOSTOR, threshold, np.inf):
         threshold += 5
-    wrong = ONE_OFF, OTHER_PROMPT
-    return Terms(threshold, next(s for s in _SLACKS if all(holds(k, threshold, s) for k in wrong)))
+    return Terms(threshold, next(s for s in _SLACKS if all(holds(k, threshold, s) for k in WRONG)))
 
 
-def arabic(folder: Path, folds: Sequence[Path]) -> dict[str, float]:
+def arabic(folder: Path, folds: Sequence[Path], manner: float) -> dict[str, float]:
     corpus = as_digits(folder / "words/arabic", ARABIC_DIGITS)
     if not folds:
-        return measure(corpus, Digits())
+        return measure(corpus, Digits(), manners=[manner])
     found, everybody = [], sorted(corpus.phrases["0"])
     for fold, model in enumerate(folds):
         unheard = {
             digit: {name: said[name] for name in everybody[fold :: len(folds)]}
             for digit, said in corpus.phrases.items()
         }
-        found.append(measure(replace(corpus, phrases=unheard), Digits(model.read_bytes())))
+        method = Digits(model.read_bytes())
+        found.append(measure(replace(corpus, phrases=unheard), method, manners=[manner]))
     return {key: np.mean([each[key] for each in found]) for key in _COLUMNS.values()}
 
 
@@ -106,11 +112,14 @@ def table(folder: Path, folds: Sequence[Path]) -> str:
     english = as_digits(folder / "digits/english", "0123456789")
     noise = Condition(noises=tuple(sorted((folder / "noise").iterdir())))
     room = Condition(rooms=tuple(sorted((folder / "rooms").iterdir())), direct_db=6)
+    how = "by folds" if folds else "(trained on)"
     rows = {
-        "`english`": measure(english, Digits()),
-        "– with noise at 15 dB": measure(english, Digits(), test=noise),
-        "– in a room that enrolment did not have": measure(english, Digits(), test=room),
-        f"`arabic`, {'by folds' if folds else 'which the model trained on'}": arabic(folder, folds),
+        "`english`, run together": measure(english, Digits(), manners=[RUN_TOGETHER]),
+        "`english`, with pauses": measure(english, Digits(), manners=[PAUSED]),
+        "`english`, half of each, in noise at 15 dB": measure(english, Digits(), test=noise),
+        "`english`, half of each, in a new room": measure(english, Digits(), test=room),
+        f"`arabic` {how}, run together": arabic(folder, folds, RUN_TOGETHER),
+        f"`arabic` {how}, with pauses": arabic(folder, folds, PAUSED),
     }
     lines = [["% of tries", *_COLUMNS], ["---"] * (len(_COLUMNS) + 1)]
     lines += [

@@ -59,9 +59,10 @@ class Matcher(Scorer):
         self.restart(own.rows, own.bias)
         return own.threshold
 
-    def entered(self, row: int) -> int:
-        """The frame at which the path last scored came to that row."""
-        return self._path[row]
+    def recall(self, row: int, frame: bytearray) -> None:
+        """Fill `frame` from the one at which the path last scored came to that row."""
+        at = self._path[row] % RING * self._step
+        frame[:] = self._ring[at : at + len(frame)]
 
     def adapt(self) -> "memoryview | None":
         """Move the template an eighth of the way to the path that has just passed.

@@ -14,6 +14,8 @@ _ROWS = (
     ("Customers refused", "false_reject", "genuine"),
     ("Own answer to another prompt accepted", "other_prompt", "other_prompt"),
     ("Own answer with one digit wrong accepted", "one_digit_off", "one_digit_off"),
+    ("Own answer with two swapped accepted", "swapped", "swapped"),
+    ("Own answer with one left out accepted", "omitted", "omitted"),
 )
 
 

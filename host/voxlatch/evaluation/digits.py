@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -18,12 +18,14 @@ from .metrics import Scores, Trial
 
 T = TypeVar("T")
 
-GENUINE, IMPOSTOR, OTHER_PROMPT, ONE_OFF = "genuine", "impostor", "other_prompt", "one_digit_off"
+GENUINE, IMPOSTOR = "genuine", "impostor"
+WRONG = "other_prompt", "one_digit_off", "swapped", "omitted"  # the customer's own answers
+OTHER_PROMPT, ONE_OFF, SWAPPED, OMITTED = WRONG
+RUN_TOGETHER, PAUSED = 0.0, 0.6  # the longest pause between digits, in seconds
 _ANSWERS = 600  # by all speakers together
 _FEWEST_EACH = 10
 _IMPOSTORS = 5  # for each answer
 _OTHER_PROMPTS = 2
-_LONGEST_PAUSE = 0.6  # seconds
 _CLEAR = Condition()
 
 
@@ -65,39 +67,47 @@ def trials(
     judge: Callable[[bytes, str, list[Analysed]], Iterable[T]],
     condition: Condition = _CLEAR,
     advance: Callable[[int, int], None] = lambda done, total: None,
+    manners: Sequence[float] = (RUN_TOGETHER, PAUSED),
 ) -> Iterator[tuple[str, str, Take, T]]:
     """The kind, the customer, the answer's first take, and what `judge` makes of the answer.
 
-    Every second prompt is answered with pauses, and the others with the digits run together.
+    The prompts are answered in each of the `manners` by turns.
     """
     random, known = np.random.default_rng(0), list(speakers[0].later)
     count = max(_ANSWERS // len(speakers), _FEWEST_EACH)
+    read = cache(audio.read)
 
     def draw() -> str:
         return "".join(random.permutation(known)[:ASKED])
 
+    def say(speaker: Speaker, digits: str, number: int) -> tuple[Take, Analysed]:
+        takes = [speaker.later[d][random.integers(len(speaker.later[d]))] for d in digits]
+        pauses = random.uniform(0, manners[number % len(manners)], len(digits) - 1)
+        sound = joined([read(take.path) for take in takes], pauses)
+        return takes[0], method.analyse(condition.apply(sound, f"{speaker.name} {number}"))
+
     for number in range(count):
         advance(number, count)
-        prompt, answers = draw(), []
-        for speaker in speakers:
-            takes = [speaker.later[d][random.integers(len(speaker.later[d]))] for d in prompt]
-            pauses = random.uniform(0, _LONGEST_PAUSE * (number % 2), ASKED - 1)
-            sound = joined([audio.read(take.path) for take in takes], pauses)
-            heard = condition.apply(sound, f"{speaker.name} {number}")
-            answers.append((takes[0], method.analyse(heard)))
+        prompt = draw()
+        answers = [say(speaker, prompt, number) for speaker in speakers]
         for at, customer in enumerate(speakers):
             others = random.permutation(np.delete(np.arange(len(speakers)), at))[:_IMPOSTORS]
             wrong = random.choice([digit for digit in known if digit not in prompt])
+            changed, dropped = random.choice(list(prompt), 2)
+            pair = prompt[random.integers(ASKED - 1) :][:2]
+            own, short = answers[at], say(customer, prompt.replace(dropped, ""), number)
+            impostors = [(IMPOSTOR, answers[other]) for other in others]
             asked = [
-                (prompt, [(GENUINE, at), *((IMPOSTOR, other) for other in others)]),
-                (prompt.replace(prompt[random.integers(ASKED)], wrong), [(ONE_OFF, at)]),
+                (prompt, [(GENUINE, own), (OMITTED, short), *impostors]),
+                (prompt.replace(changed, wrong), [(ONE_OFF, own)]),
+                (prompt.replace(pair, pair[::-1]), [(SWAPPED, own)]),
             ]
             another = (draw() for _ in range(_OTHER_PROMPTS))
-            asked += [(digits, [(OTHER_PROMPT, at)]) for digits in another if digits != prompt]
+            asked += [(digits, [(OTHER_PROMPT, own)]) for digits in another if digits != prompt]
             for digits, tried in asked:
-                found = judge(customer.book, digits, [answers[who][1] for _, who in tried])
-                for (kind, who), outcome in zip(tried, found, strict=True):
-                    yield kind, customer.name, answers[who][0], outcome
+                found = judge(customer.book, digits, [heard for _, (_, heard) in tried])
+                for (kind, (first, _)), outcome in zip(tried, found, strict=True):
+                    yield kind, customer.name, first, outcome
 
 
 def measure(
@@ -108,18 +118,19 @@ def measure(
     enrol: Condition = _CLEAR,
     test: Condition = _CLEAR,
     advance: Callable[[int, int], None] = lambda done, total: None,
+    manners: Sequence[float] = (RUN_TOGETHER, PAUSED),
 ) -> dict[str, Any]:
     """Rates in per cent, how many trials of each kind they are from, and who was left out."""
     speakers = enrolled(corpus, method, takes, enrol)
-    by_kind: dict[str, list[Trial]] = {k: [] for k in (GENUINE, IMPOSTOR, OTHER_PROMPT, ONE_OFF)}
+    by_kind: dict[str, list[Trial]] = {k: [] for k in (GENUINE, IMPOSTOR, *WRONG)}
     for kind, customer, take, decision in trials(
-        speakers, method, partial(method.answer, strictness=strictness), test, advance
+        speakers, method, partial(method.answer, strictness=strictness), test, advance, manners
     ):
         trial = Trial(customer, take, decision.accepted, decision.score, decision.threshold)
         by_kind[kind].append(trial)
     rates = vars(Scores(by_kind[GENUINE] + by_kind[IMPOSTOR]).rates()) | {
         kind: 100 * sum(trial.accepted for trial in by_kind[kind]) / len(by_kind[kind])
-        for kind in (OTHER_PROMPT, ONE_OFF)
+        for kind in WRONG
     }
     everybody = {name for said in corpus.phrases.values() for name in said}
     return {name: round(rate, 2) for name, rate in rates.items()} | {

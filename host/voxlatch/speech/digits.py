@@ -6,7 +6,7 @@ import struct
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from importlib import resources
-from itertools import combinations, pairwise
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,7 +24,6 @@ from .default import Default
 from .enrolment import calibrated
 from .matching import Template, split, warps
 from .models import model_file
-from .paper import Path
 from .phrase import Decision, Floats, Take
 from .templates import average
 
@@ -36,6 +35,7 @@ _LONGEST_DIGIT = 50  # frames: 2 s
 _CUTTING_ROUNDS = 3
 _LONG_PAUSE = 6  # frames
 _TOO_ALIKE = 4  # in likeness
+_STRAY = 16  # a take is that much more like another digit
 
 
 class Said(NamedTuple):
@@ -108,13 +108,15 @@ class Digits(Default):
         reference, rows, _, parts = unit.join(self.design, memoryview(book), digits, room)
         template = self._unpack(Reference(self.design, reference, b""))
         table = np.asarray(rows[: 10 * ROWS * self.design.features], np.float64) - 128
-        heard = [self._without_long_pauses(take.frames) for take in takes]
-        for frames, each in zip(heard, warps(self.design, template, heard, np.floor), strict=True):
+        kept = [self._without_long_pauses(take.frames) for take in takes]
+        for frames, each in zip(kept, warps(self.design, template, kept, np.floor), strict=True):
             each.checks_words, found = False, []
-            fits = self._fits(table.reshape(10 * ROWS, -1)[:, :-1], frames)
+            likeness, confidences = self._likeness(table.reshape(10 * ROWS, -1)[:, :-1], frames)
             for now, score in enumerate(each.scores()):
                 if score is not None:
-                    found.append((score, _worst_shortfall(fits, each.trace(now - 1)[0], parts)))
+                    met = each.trace(now - 1)[0]
+                    heard = likeness[met], confidences[met], template.confidences
+                    found.append((score, _worst_shortfall(parts, *heard)))
             yield found
 
     def _scores(
@@ -134,12 +136,16 @@ class Digits(Default):
         last_sure = np.maximum.accumulate(np.where(sure, numbers, -1))
         return frames[numbers - last_sure <= unit.PAUSE_KEPT]
 
-    def _fits(self, rows: Floats, frames: Any) -> Floats:
-        """A row a frame: its likeness to each digit by its confidence, and then that confidence."""
+    def _likeness(self, rows: Floats, frames: Any) -> tuple[Floats, Floats]:
+        """Each frame's to each row of each digit, and the frames' confidences."""
         directions, confidences, _, _ = split(self.design, frames.astype(np.float64))
-        nearest = (directions @ rows.T).reshape(-1, 10, ROWS).max(axis=2)
-        likeness = np.maximum(nearest - unit.UNLIKE, 0) // 2**unit.LIKENESS_SHIFT
-        return np.column_stack([likeness * confidences[:, None], confidences])
+        products = (directions @ rows.T).reshape(-1, 10, ROWS)
+        return np.maximum(products - unit.UNLIKE, 0) // 2**unit.LIKENESS_SHIFT, confidences
+
+    def _fits(self, rows: Floats, frames: Floats) -> Floats:
+        """Those frames' mean likeness to each digit of the book, in whatever order they come."""
+        likeness, confidences = self._likeness(rows[:, :-1], frames)
+        return confidences @ likeness.max(axis=2) / confidences.sum()
 
     def book(self, recordings: Sequence[Said], wanted: str = DIGITS) -> Book:
         """Raises BadTakesError unless each digit that is `wanted` has two good takes."""
@@ -164,7 +170,7 @@ class Digits(Default):
             n: f"unlike their other takes of {digit}"
             for n in cut
             for digit, word in zip(labels[n], cut[n], strict=True)
-            if _shortfall(self._fits(rows[:, :-1], word), int(digit)) > self.terms.slack
+            if (fits := self._fits(rows, word)).max() - fits[int(digit)] > _STRAY
         }
         if strays:
             faults |= strays
@@ -240,29 +246,29 @@ class Digits(Default):
         return rows.reshape(10 * ROWS, -1)
 
     def _confusions(self, words: dict[str, list[Floats]], rows: Floats) -> list[str]:
-        sums = {d: self._fits(rows[:, :-1], np.vstack(w)).sum(axis=0) for d, w in words.items()}
+        fits = {d: self._fits(rows, np.vstack(w)) for d, w in words.items()}
         return [
             f"Their {a} and their {b} sound alike, so either may pass for the other: check those."
             for a, b in combinations(sorted(words), 2)
-            if abs(sums[a][int(a)] - sums[a][int(b)]) < _TOO_ALIKE * sums[a][-1]
+            if abs(fits[a][int(a)] - fits[a][int(b)]) < _TOO_ALIKE
         ]
 
 
-def _shortfall(fits: Floats, digit: int) -> int:
-    *totals, heard = fits.sum(axis=0)
-    return int((max(totals) - totals[digit]) // heard)
-
-
-def _worst_shortfall(fits: Floats, entered: Path, parts: list[tuple[int, int, int]]) -> float:
-    """Among the digits of a path. It has no end if one of them is missing."""
-    edges = [*(entered[row] for _, row, _ in parts), entered[-1] + 1]
-    least = unit.LEAST_HEARD * int(fits[edges[0] : edges[-1], -1].sum())
-    return max(
-        _shortfall(fits[first:end], digit)
-        if 100 * fits[first:end, -1].sum() > least * share >> 8
-        else math.inf
-        for (digit, _, share), (first, end) in zip(parts, pairwise(edges), strict=True)
-    )
+def _worst_shortfall(
+    parts: list[range], likeness: Floats, confidences: Floats, sure: Floats
+) -> float:
+    """Among the digits of a path, from the frame that met each row. Infinite if one is missing."""
+    worst, first = 0, 0
+    for rows in parts:
+        own, digit = first + np.arange(len(rows)), rows[0] // ROWS
+        first += len(rows)
+        weights = sure[own] * confidences[own]
+        if weights.sum() <= UNSURE * sure[own].sum():
+            return math.inf
+        fits = weights @ likeness[own].max(axis=2)
+        fits[digit] = weights @ likeness[own, digit, np.arange(len(rows))]
+        worst = max(worst, int((fits.max() - fits[digit]) // weights.sum()))
+    return worst
 
 
 def _by_digit(cut: dict[int, list[Floats]], labels: list[str]) -> dict[str, list[Floats]]:
