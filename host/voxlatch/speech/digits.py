@@ -37,6 +37,9 @@ _LONG_PAUSE = 6  # frames
 _TOO_ALIKE = 4  # in likeness
 _STRAY = 16  # a take is that much more like another digit
 
+Cut = dict[int, list[Any]]  # by recording, the numbers of each digit's frames
+Words = dict[str, list[Floats]]  # by digit, the frames of each take
+
 
 class Said(NamedTuple):
     """A recording of one digit, or of several in that order."""
@@ -153,8 +156,11 @@ class Digits(Default):
         labels = [said.digits for said in recordings]
         faults = {n: f for n, take in takes.items() if (f := self._fault(take, len(labels[n])))}
 
-        def learn() -> tuple[dict[int, list[Floats]], dict[str, list[Floats]], Floats]:
-            good = {n: take.parameters for n, take in takes.items() if n not in faults}
+        frames = {n: take.parameters for n, take in takes.items() if n not in faults}
+        echoed = {n: self.echoed(takes[n]) for n in frames}
+
+        def learn() -> tuple[Cut, Words, Words, Floats]:
+            good = {n: frames[n] for n in frames if n not in faults}
             for digit in wanted:
                 if sum(labels[n].count(digit) for n in good) < 2:
                     why = ", ".join(sorted({f for n, f in faults.items() if digit in labels[n]}))
@@ -162,31 +168,30 @@ class Digits(Default):
                         f"The digit {digit} needs two good takes{why and f' ({why})'}: record more."
                     )
             cut = self._cut(good, labels)
-            words = _by_digit(cut, labels)
-            return cut, words, self._rows(words)
+            dry, wet = (_by_digit(each, cut, labels) for each in (frames, echoed))
+            return cut, dry, wet, self._rows(dry, wet)
 
-        cut, words, rows = learn()
+        cut, dry, wet, rows = learn()
         strays = {
             n: f"unlike their other takes of {digit}"
             for n in cut
             for digit, word in zip(labels[n], cut[n], strict=True)
-            if (fits := self._fits(rows, word)).max() - fits[int(digit)] > _STRAY
+            if (fits := self._fits(rows, frames[n][word])).max() - fits[int(digit)] > _STRAY
         }
         if strays:
             faults |= strays
-            cut, words, rows = learn()
+            cut, dry, wet, rows = learn()
 
         # The bias and the tone are those of a phrase of all the digits.
-        phrases = [np.vstack(each) for each in zip(*words.values(), strict=False)]
         voicing = float(np.mean([takes[n].voicing for n in cut]))
         template = replace(
-            calibrated(self.model, phrases, voicing=voicing),
+            calibrated(self.model, _phrases(dry), _phrases(wet), voicing),
             directions=rows[:, :-1],
             confidences=rows[:, -1],
             threshold=self.terms.threshold,
         )
         data = struct.pack(unit.SLACK, self.terms.slack) + self._pack(template)
-        return Book(data, faults, self._confusions(words, rows))
+        return Book(data, faults, self._confusions(dry, rows))
 
     def fault(self, said: Said) -> str | None:
         """Why a technician should ask for this again, as far as can be told from it alone."""
@@ -211,17 +216,17 @@ class Digits(Default):
     def _sure(self, frames: Floats) -> Any:
         return np.flatnonzero(split(self.design, frames)[1] >= UNSURE)
 
-    def _cut(self, takes: dict[int, Floats], labels: list[str]) -> dict[int, list[Floats]]:
+    def _cut(self, takes: dict[int, Floats], labels: list[str]) -> Cut:
         """Each take's sure frames, a digit at a time, whether or not there are pauses between.
 
         The first cuts are a guess. A warp against the digits that those give makes better ones.
         """
         sure = {n: self._sure(frames) for n, frames in takes.items()}
-        spoken = {n: takes[n][sure[n]] for n in takes}
-        cut = {n: np.split(spoken[n], _guess_cuts(sure[n], len(labels[n]))) for n in takes}
+        cut = {n: np.split(sure[n], _guess_cuts(sure[n], len(labels[n]))) for n in takes}
         several = [n for n in takes if len(labels[n]) > 1]
         for _ in range(_CUTTING_ROUNDS if several else 0):
-            means = {d: average(self.design, w)[0] for d, w in _by_digit(cut, labels).items()}
+            words = _by_digit(takes, cut, labels)
+            means = {digit: average(self.design, said)[0] for digit, said in words.items()}
             for n in several:
                 parts = [means[digit] for digit in labels[n]]
                 template = Template(
@@ -232,20 +237,20 @@ class Digits(Default):
                 heard = self._without_long_pauses(takes[n])
                 path = next(warps(self.design, template, [heard])).best_path()
                 firsts = np.cumsum([len(part.confidences) for part in parts[:-1]])
-                pieces = np.split(spoken[n], np.searchsorted(self._sure(heard), path[firsts]))
+                pieces = np.split(sure[n], np.searchsorted(self._sure(heard), path[firsts]))
                 if min(map(len, pieces)) >= 2:
                     cut[n] = pieces
         return cut
 
-    def _rows(self, words: dict[str, list[Floats]]) -> Floats:
-        """The book's: each a direction around 0, then a confidence."""
+    def _rows(self, dry: Words, wet: Words) -> Floats:
+        """The book's: each a direction around 0, then a confidence. `wet` has a made-up echo."""
         rows = np.zeros((10, ROWS, self.design.features))
-        for digit, takes in words.items():
-            own = _shortened(average(self.design, takes)[0])
+        for digit in dry:
+            own = _shortened(average(self.design, dry[digit], wet[digit])[0])
             rows[int(digit), : len(own)] = np.rint(own)
         return rows.reshape(10 * ROWS, -1)
 
-    def _confusions(self, words: dict[str, list[Floats]], rows: Floats) -> list[str]:
+    def _confusions(self, words: Words, rows: Floats) -> list[str]:
         fits = {d: self._fits(rows, np.vstack(w)) for d, w in words.items()}
         return [
             f"Their {a} and their {b} sound alike, so either may pass for the other: check those."
@@ -271,12 +276,17 @@ def _worst_shortfall(
     return worst
 
 
-def _by_digit(cut: dict[int, list[Floats]], labels: list[str]) -> dict[str, list[Floats]]:
-    words: dict[str, list[Floats]] = {}
+def _by_digit(frames: dict[int, Floats], cut: Cut, labels: list[str]) -> Words:
+    words: Words = {}
     for n, pieces in cut.items():
         for digit, piece in zip(labels[n], pieces, strict=True):
-            words.setdefault(digit, []).append(piece)
+            words.setdefault(digit, []).append(frames[n][piece])
     return words
+
+
+def _phrases(words: Words) -> list[Floats]:
+    """The first take of each digit, then the second, and so on."""
+    return [np.vstack(each) for each in zip(*words.values(), strict=False)]
 
 
 def _guess_cuts(sure: Any, count: int) -> list[int]:
