@@ -11,15 +11,17 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from .inlining import Edit, edited, inline_all
+
 _PRIVATE = re.compile(r"_[a-z]")
 _PUBLIC_CONSTANT = re.compile(r"[A-Z][A-Z0-9_]+$")
-_PRIVATE_CONSTANT = re.compile(r"_[A-Z][A-Z0-9_]*")
-_ARITHMETIC = (ast.Constant, ast.BinOp, ast.UnaryOp, ast.Tuple, ast.operator, ast.unaryop, ast.Load)
-_SMALL_INTEGERS = range(-(1 << 30), 1 << 30)  # others are objects, which must stay shared
+# The compiler knows all but the first by their spelling.
+_NEVER_READ = ("TYPE_CHECKING", "const", "micropython", "ptr8", "ptr16", "ptr32")
 
 
 def slim_all(sources: Mapping[Path, str]) -> dict[Path, str]:
     """A whole package, each module slimmed, and all with as few different names as is safe."""
+    sources = inline_all(sources)
     trees = {path: ast.parse(source) for path, source in sources.items()}
     mentioned = Counter(word for tree in trees.values() for word in _words(tree))
     # getattr() may be asked for any name that stands in a string, and a traceback shows the others.
@@ -78,46 +80,27 @@ def _families(trees: Mapping[Path, ast.Module]) -> list[set[Path]]:
 
 
 def _renamed(source: str, names: Mapping[str, str]) -> str:
-    lines = source.encode().split(b"\n")  # the columns count bytes
-    places = []
+    edits: list[Edit] = []
     for node in ast.walk(ast.parse(source)):
         match node:
-            case ast.Name(name) | ast.Attribute(attr=name) if name in names:
-                places.append((node.end_lineno or 0, node.end_col_offset or 0, name))
-    for row, end, name in sorted(places, reverse=True):
-        line = lines[row - 1]
-        assert line[:end].endswith(name.encode()), line  # in some f-strings, 3.11 is mistaken
-        lines[row - 1] = line[: end - len(name)] + names[name].encode() + line[end:]
-    return b"\n".join(lines).decode()
+            case ast.Name(name) if name in names:
+                edits.append((node, names[name]))
+            case ast.Attribute(ast.Name("self"), name) if name in names:
+                edits.append((node, "self." + names[name]))
+    return edited(source, edits)
 
 
 def slim(source: str) -> str:
-    """With nothing that is there for a type checker, and its private whole numbers as `const`."""
-    lines = source.split("\n")
-    for statement in ast.parse(source).body:
-        if isinstance(statement, ast.FunctionDef | ast.ClassDef):
-            break  # a `const` is unknown to the code above it
-        if (text := _in_place_of(statement)) is not None:
-            start, end = statement.lineno - 1, statement.end_lineno or statement.lineno
-            lines[start:end] = [text] + [""] * (end - start - 1)
-    return "\n".join(lines)
+    """With nothing that is there for a type checker."""
+    found = ((statement, _in_place_of(statement)) for statement in ast.parse(source).body)
+    return edited(source, ((statement, text) for statement, text in found if text is not None))
 
 
 def _in_place_of(statement: ast.stmt) -> str | None:
     match statement:
         case ast.If(ast.Name("TYPE_CHECKING"), orelse=[]):
             return ""
-        case ast.ImportFrom("compat"):  # the compiler knows `const` by its spelling
-            statement.names = [
-                n for n in statement.names if n.name not in ("TYPE_CHECKING", "const")
-            ]
+        case ast.ImportFrom("compat"):
+            statement.names = [name for name in statement.names if name.name not in _NEVER_READ]
             return ast.unparse(statement) if statement.names else ""
-        case ast.Assign([target], value) if all(
-            isinstance(n, _ARITHMETIC) for n in ast.walk(value)
-        ):
-            names, found = ast.unparse(target).strip("()").split(", "), eval(ast.unparse(value))
-            numbers = found if len(names) > 1 else [found]
-            small = all(type(number) is int and number in _SMALL_INTEGERS for number in numbers)
-            if small and all(map(_PRIVATE_CONSTANT.fullmatch, names)):
-                return "; ".join(f"{n} = const({v})" for n, v in zip(names, numbers, strict=True))
     return None

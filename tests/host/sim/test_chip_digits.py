@@ -38,6 +38,4 @@ def test_an_answer_passes_in_time_with_the_laptops_score(uf2, speech, tmp_path, 
         assert facts["dropped_samples"] == 0
         if kind == "door":  # a line's converter adds its own rounding
             assert event.score == verifier(rig.site, customer, digits=asked)(answer).score
-        if output == "osdp" and facts["heap_free"] < 25_000:
-            pytest.xfail("a reader falls short of 25 kB once it has loaded the code for digits")
         assert facts["heap_free"] >= 25_000
