@@ -24,7 +24,7 @@ def book(speech, speaker=0):
     return Digits().book(enrolment(speech, speaker)).data
 
 
-def answer(speech, digits, speaker=0, take=5, pause=0.15):
+def answer(speech, digits, speaker=0, take=6, pause=0.15):
     words = [audio.read(files(speech, speaker, digit)[take]) for digit in digits]
     return joined(words, [pause] * (len(words) - 1))
 

@@ -41,14 +41,14 @@ FITTED_ON = {
     "arabic": ("no", "ok", "yes", "up", "down", "open", "close", "send", "move", "right"),
     "mandarin": ("02", "04", "05", "06", "07", "08", "09", "10", "11", "13"),
 }
-# On each set. Wrong answers get half of their targets, as the model was trained on these speakers.
+# On each set. Wrong answers get less than their targets, as the model trained on these speakers.
 # Impostors get what the phrase's threshold gives here, since strangers on real calls come closer.
 MOST_ACCEPTED = {
     IMPOSTOR: 0.001,
     OTHER_PROMPT: 0.001,
-    ONE_OFF: 0.025,
-    SWAPPED: 0.025,
-    OMITTED: 0.025,
+    ONE_OFF: 0.035,
+    SWAPPED: 0.035,
+    OMITTED: 0.035,
 }
 _SLACKS = range(60, -1, -1)
 _COLUMNS = {

@@ -50,7 +50,14 @@ def test_a_book_takes_one_block_and_its_rows_are_aligned(speech):
 
 @pytest.mark.parametrize(
     ("said", "speaker", "pause"),
-    [("40917", 0, 0), ("40917", 0, 1.1), ("40317", 0, 0.2), ("4017", 0, 0.2), ("40917", 1, 0.2)],
+    [
+        ("40917", 0, 0),
+        ("40917", 0, 1.1),
+        ("40317", 0, 0.2),
+        ("4017", 0, 0.2),
+        ("40971", 0, 0),
+        ("40917", 1, 0.2),
+    ],
 )
 def test_the_host_scores_as_the_unit_does(speech, said, speaker, pause):
     method, book = Digits(), real.book(speech)
@@ -70,6 +77,8 @@ def test_the_host_scores_as_the_unit_does(speech, said, speaker, pause):
     [
         lambda digits: digits[::-1],
         lambda digits: digits[1] + digits[0] + digits[2:],
+        lambda digits: digits[:3] + digits[4] + digits[3],
+        lambda digits: digits[:2] + digits[3:],
         lambda digits: digits[:4],
         lambda digits: digits[1:],
         lambda digits: digits[0] * 5,
@@ -77,6 +86,14 @@ def test_the_host_scores_as_the_unit_does(speech, said, speaker, pause):
 )
 def test_the_order_matters_and_none_may_be_left_out(speech, changed):
     assert not any(accepted(real.book(speech), p, real.answer(speech, changed(p))) for p in PROMPTS)
+
+
+def test_few_good_answers_are_refused(speech):
+    tries = [(p, speaker, take) for p in PROMPTS for speaker in (0, 1, 2) for take in (7, 8)]
+    passed = [
+        accepted(real.book(speech, s), p, real.answer(speech, p, s, t, 0)) for p, s, t in tries
+    ]
+    assert np.mean(passed) >= 0.9
 
 
 @pytest.mark.parametrize("pause", [0, 0.3])

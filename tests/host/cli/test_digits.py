@@ -95,5 +95,6 @@ def test_evaluate_knows_a_corpus_of_digits(host, speech, tmp_path, monkeypatch):
                 (own / path.name).write_bytes(path.read_bytes())
     [found] = host("evaluate", tmp_path / "corpus", "--json").records
     assert found["left_out"] == ["2"] and found["trials"]["genuine"] == 30
-    assert found["false_reject"] < 15 and found["one_digit_off"] < 10
+    assert found["false_reject"] < 15
+    assert max(found["one_digit_off"], found["swapped"], found["omitted"]) < 10
     assert found["false_accept"] == found["other_prompt"] == 0
