@@ -55,7 +55,7 @@ def test_each_unit_has_its_own_customers_and_shows_when_it_is_behind(rig, host):
         ]
 
         removal = host("remove", "b", "--yes")
-        assert "at vault until" in removal.out and "Backups" in removal.out
+        assert "until you run `host sync` on vault" in removal.out and "Backups" in removal.out
         assert behind(host) == {"front": False, "vault": True}
         assert len(vault.sync().removed) == 1 and not vault.admits(listed)
         assert behind(host) == {"front": False, "vault": False}

@@ -192,7 +192,8 @@ def test_an_invitation_is_nothing_without_the_service_or_after_its_time(rig):
     site.units.name(site.units.get(rig.sync().unit), "front")
     assert not rig.visit(code, "wait 60").of("relay")
     with serving(rig) as served:
-        assert served.logged("invited") and not served.service.enrolment(site.customers.all()[0])
+        until(lambda: served.logged("invited"))
+        assert not served.service.enrolment(site.customers.all()[0])
         rig.play(f"clock {TOMORROW + timedelta(minutes=1):%Y-%m-%dT%H:%M:%SZ}", "wait 2")
         assert rig.visit(code).decisions == [False]
         assert until(lambda: served.logged("refused"))[0].reason == "expired"

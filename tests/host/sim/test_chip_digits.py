@@ -28,7 +28,8 @@ def test_an_answer_passes_in_time_with_the_laptops_score(uf2, speech, tmp_path, 
         visit = rig.play(f"say {answer}")
         assert visit.decisions == [True]
         spoke_until = visit.of("speech")[0]["ms"] + last_sound_ms(answer)
-        print(f"last sound to decision: {visit.of('decision')[0]['ms'] - spoke_until} ms")
+        if kind == "line":  # a reader shows only its prompt, which follows the card and the log
+            print(f"last sound to decision: {visit.of('decision')[0]['ms'] - spoke_until} ms")
         rig.log()
         with rig.connect() as unit:
             facts = unit.description

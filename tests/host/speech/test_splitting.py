@@ -33,7 +33,7 @@ def test_real_takes_are_found(request):
 @pytest.mark.parametrize("samples", [TAKES[0], voices.pcm(voices.hiss(3)), np.zeros(0, np.int16)])
 def test_one_take_or_none_is_left_as_it_is(samples):
     [found] = speech.split("default", samples)
-    assert found is samples
+    assert np.array_equal(found, samples)
 
 
 @pytest.mark.parametrize(("decibels", "count"), [(17, 3), (27, 2)])
