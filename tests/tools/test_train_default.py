@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tools.train_default import calibration
-from tools.train_default.calibration import Kind, Trial
+from tools.train_default.calibration import Trial
 from tools.train_default.design import design
 from tools.train_default.training import Recipe, Trainer
 from voxlatch.speech import model_file
@@ -18,13 +18,12 @@ def test_the_shipped_model_has_the_scripts_settings():
 def test_calibration_finds_a_known_likelihood_ratio():
     """Of two Gaussians 200 apart, with deviations of 100, it is 2 nats for each 100."""
     random, trials = np.random.default_rng(0), []
-    for kind, likeness, worst in zip(Kind, (1000, 800, 1000), (900, 900, 700), strict=True):
+    for genuine, likeness in ((True, 1000), (False, 800)):
         rows = random.normal(500, 100, (3000, 1, calibration.TRAITS.stop))
-        rows[..., [cues.ROW_LIKENESS, cues.WORST_THIRD]] += likeness - 500, worst - 500
-        trials += [Trial(kind, paths) for paths in rows]
-    fitted = calibration.fit(trials)
-    assert np.divide(fitted["voice_weights"], 256) == pytest.approx([2, 0, 0, 0, 0, 0, 0], abs=0.2)
-    assert np.divide(fitted["phrase_weights"], 256) == pytest.approx([0, 0, 0, 0, 0, 2, 0], abs=0.3)
+        rows[..., cues.LIKENESS] += likeness - 500
+        trials += [Trial(genuine, paths) for paths in rows]
+    weights = calibration.fit(trials)["cue_weights"]
+    assert np.divide(weights, 256) == pytest.approx([2, 0, 0, 0], abs=0.2)
 
 
 def test_training_is_seeded_and_carries_on_from_its_checkpoints(speech, tmp_path, capsys):

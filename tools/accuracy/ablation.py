@@ -11,19 +11,17 @@ from voxlatch.evaluation.result import Table
 from voxlatch.speech.models import load, pack_model, settings
 from voxlatch_unit.speech import cues
 
-from ..train_default.calibration import ECHO, FEWNESS, VOICING
+from ..train_default.calibration import AGREEMENT, CLARITY, FEWNESS, VOICING
 from ..train_default.training import FOLDS, Recipe, Trainer
 from .study import TRAINING_SETS, Study, other_folds, speakers_of
 
 _CUES = {
-    "Likeness over the rows": [cues.ROW_LIKENESS],
-    "Likeness over the frames": [cues.FRAME_LIKENESS],
     "Commonness": [cues.COMMONNESS],
     "The difference in colour": [cues.COLOUR],
     "The colour that both share": [cues.SHARED_COLOUR],
-    "The takes' own echo": [ECHO],
-    "The takes' voicing": [VOICING],
+    "How well the takes agree": [AGREEMENT],
     "The number of takes": [FEWNESS],
+    "The takes' voicing and clarity": [VOICING, CLARITY],
 }
 
 
@@ -41,7 +39,7 @@ def _variants(study: Study) -> Iterator[tuple[str, bytes]]:
     yield "Made-up rooms in the template", trainer.model(folds, echo_weight=0)
     for name, without in _CUES.items():
         yield name, trainer.model(folds, without)
-    lenient = settings(whole) | {"phrase_threshold": -(1 << 20)}
+    lenient = settings(whole) | {"widest_gap": 1 << 20}
     yield "The check for a whole phrase", pack_model(lenient, load(whole).weights)
 
 

@@ -19,9 +19,8 @@ FEATURES = 48  # a direction and a confidence
 # With these the matcher scores every path that it finds, so that calibration can see their cues.
 UNCALIBRATED = {
     "cue_limits": [[0, 0]] * CUES,
-    "voice_weights": [0] * CUES,
-    "phrase_weights": [0] * CUES,
-    "phrase_threshold": 1,
+    "cue_weights": [0] * CUES,
+    "recognised": 1,
 }
 
 
@@ -49,10 +48,10 @@ def design() -> dict[str, Any]:
         "pitch_window": whole(2047 * window),
         "pitch_boost": whole(256 * overlaps[0] / overlaps),
         "pitch_knots": whole(256 * 2000 / np.geomspace(370, 75, KNOTS)),
-        "margins": [-80, 0, 150],
+        "margins": [-60, 0, 110],
         "lowest_pass": 200,
         "near_miss": 100,
-        "recognised": -300,
+        "widest_gap": 280,
         "clear_margin": 200,
         "echo_weight": 2,
     }

@@ -24,7 +24,6 @@ _QUIET = int(0.4 * RATE)  # at each end
 class Speaker:
     enrolment: list[Samples]  # empty for one who is only an impostor
     tried: Samples
-    misspoken: list[Samples]  # their own voice, saying less or other than the phrase
 
 
 def scene(voices: Voices, random: Random) -> list[Speaker]:
@@ -43,7 +42,6 @@ def scene(voices: Voices, random: Random) -> list[Speaker]:
 
     later = {who: said[who][count * (who in customers) :] for who in speakers}
     tries = [(who, own[random.integers(len(own))]) for who, own in later.items()]
-    tries += [(who, _misspoken(take, who, voices, random)) for who, take in tries[: len(customers)]]
     enrolling = [[(who, take) for take in said[who][:count]] for who in customers]
     longest = max(len(take) for _, take in chain(tries, *enrolling))
     size = int(np.ceil((1.25 * longest + 2 * _QUIET) / RATE)) * RATE
@@ -65,10 +63,7 @@ def scene(voices: Voices, random: Random) -> list[Speaker]:
     else:
         sounds = chain(*(play(own, DESK) for own in enrolling), *(play([t], DOOR) for t in tries))
     enrolled = [[*islice(sounds, count)] for _ in customers] + [[]] * len(speakers)
-    tried = list(sounds)
-    return [
-        Speaker(enrolled[n], tried[n], tried[len(speakers) + n :][:1]) for n in range(len(speakers))
-    ]
+    return [*map(Speaker, enrolled, sounds)]
 
 
 def _phrase(voices: Voices, random: Random) -> dict[str, list[NDArray]]:
@@ -92,16 +87,3 @@ def _joined(words: list[list[Samples]], random: Random) -> Iterator[NDArray]:
 
 def _loud(take: NDArray, random: Random) -> NDArray:
     return take * (8000 * random.lognormal(0, 0.3) / np.abs(take).max())
-
-
-def _misspoken(take: NDArray, who: str, voices: Voices, random: Random) -> NDArray:
-    """Half of the take, or the take with a third changed for a word that it does not hold."""
-    if random.random() < 0.3:
-        return np.array_split(take, 2)[random.integers(2)]
-    own = [said[who][0] for said in voices.words.values() if who in said]
-    word = own[random.integers(len(own))]
-    if not voices.phrases:  # with so few words, it may well be in the phrase
-        word = word[::-1]
-    thirds = np.array_split(take, 3)
-    thirds[random.choice([0, 1, 2, 2])] = word * (np.abs(take).max() / np.abs(word).max())
-    return np.concatenate(thirds)

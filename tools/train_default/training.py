@@ -19,7 +19,7 @@ from .words import Scene, Stage
 CHECKPOINTS = Path("build/checkpoints")
 FOLDS = 2  # of the speakers of the sets that have phrases
 
-_SHARES = {"commands": 0.55, "arabic": 0.27, "mandarin": 0.18}  # of the scenes
+_SHARES = {"commands": 0.65, "arabic": 0.2, "mandarin": 0.15}  # of the scenes
 _FALSE_ACCEPTS = 0.98  # per cent, at `normal`
 T = TypeVar("T")
 
@@ -27,8 +27,8 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class Recipe:
     seed: int = 1980
-    word_scenes: int = 7000
-    steps: int = 12000
+    word_scenes: int = 9000
+    steps: int = 28000
     phrase_scenes: int = 400
     sets: tuple[str, ...] = tuple(_SHARES)
 

@@ -4,20 +4,17 @@
 
 from ..compat import const, micropython, ptr8, ptr32
 
-# Likenesses are means by weight, and Q4.
-ROW_LIKENESS = const(0)  # over the template's rows
-FRAME_LIKENESS = const(1)  # over the frames heard
-COMMONNESS = const(2)  # of those frames: a sound that everybody makes alike says less
-COLOUR = const(3)  # how far their tone is from the template's, which lowers anybody's likeness
-SHARED_COLOUR = const(4)  # how far both lean the same way from the usual, which raises it
-WORST_THIRD = const(5)  # the likeness of the least alike third of the rows
-WORST_QUARTER = const(6)  # how far a quarter falls below the whole, where it is clearly heard
-CUES = const(7)
-UNHEARD = const(CUES)  # after the cues that are weighed: 1 if a quarter of the rows met silence
+LIKENESS = const(0)  # of the rows and the frames that entered them: a Q4 mean by weight
+COMMONNESS = const(1)  # of those frames: a sound that everybody makes alike says less
+COLOUR = const(2)  # how far the tone is from the template's, which lowers anybody's likeness
+SHARED_COLOUR = const(3)  # how far both lean the same way from the usual, which raises it
+CUES = const(4)
+GAP = const(CUES)  # after the cues that are weighed: how badly some part is missing or changed
 
 BROAD = const(5)  # the first cepstra, which the network has learnt to look past if both share them
-FAINT = const(8)  # a third heard with less confidence than this counts as partly missing
-SILENT = const(2)  # and a quarter with less than this, as not said
+# A row owes a share of the whole's likeness for each of its frames, and some more if it is unheard.
+OWED_SHARE = const(12)  # sixteenths
+OWED_ANYWAY = const(25)  # by the row's confidence and the try's mean one
 
 # Viper needs its constants in the module. These are warp.py's and front_end.py's.
 _HEARD = const(0)
@@ -26,7 +23,6 @@ _HEARD_COMMONNESS = const(2)
 _CONFIDENCE = const(3)
 _SUMS = const(4)
 _TONE = const(20)
-_SURE = const(31)
 
 
 @micropython.viper
@@ -36,9 +32,8 @@ def measure(
     """From what warp.follow() left. The sums of the tone become means, on the template's scale."""
     rows = shape[0]
     width = shape[1]
-    whole = 16 * evidence[0] // (weights[0] + 1)
-    cues[ROW_LIKENESS] = whole
-    cues[FRAME_LIKENESS] = 16 * sums[_HEARD_LIKENESS] // (sums[_HEARD] + 1)
+    whole = 16 * sums[_HEARD_LIKENESS] // (sums[_HEARD] + 1)
+    cues[LIKENESS] = whole
     cues[COMMONNESS] = 16 * sums[_HEARD_COMMONNESS] // (sums[_HEARD] + 1)
 
     colour = 0
@@ -53,35 +48,17 @@ def measure(
     cues[COLOUR] = colour
     cues[SHARED_COLOUR] = shared >> 3
 
-    span = (rows + 2) // 3
-    worst = whole
+    # The gap is the greatest debt that any run of rows builds up.
     sure = 0
     for row in range(rows):
         sure += template[row * width + width - 1]
-        first = row + 1 - span
-        if first >= 0:
-            weight = weights[first] - weights[row + 1]
-            if weight < FAINT * sure:
-                weight = FAINT * sure
-            likeness = 16 * (evidence[first] - evidence[row + 1]) // (weight + 1)
-            if likeness < worst:
-                worst = likeness
-            sure -= template[first * width + width - 1]
-    cues[WORST_THIRD] = worst
-
-    span = (rows + 3) // 4
-    cues[UNHEARD] = 0
-    worst = 0
-    sure = 0
+    anyway = OWED_ANYWAY * sums[_HEARD] // (sure + 1)
+    share = OWED_SHARE * whole >> 4
+    debt = 0
+    gap = 0
     for row in range(rows):
-        sure += template[row * width + width - 1]
-        first = row + 1 - span
-        if first >= 0:
-            weight = weights[first] - weights[row + 1]
-            if weight < SILENT * sure:
-                cues[UNHEARD] = 1
-            excess = (16 * (evidence[first] - evidence[row + 1]) - whole * weight) // (_SURE * sure)
-            if excess < worst:
-                worst = excess
-            sure -= template[first * width + width - 1]
-    cues[WORST_QUARTER] = 0 - worst
+        debt += (share * weights[row] >> 4) + anyway * template[row * width + width - 1]
+        debt = debt - evidence[row] if debt > evidence[row] else 0
+        if debt > gap:
+            gap = debt
+    cues[GAP] = gap // (sure + 1)

@@ -16,6 +16,7 @@ from .scorer import Scorer
 from .warp import MOVES, NO_PATH, RING, SUMS, advance, follow
 
 _SURE_ENOUGH = const(12)  # of a frame, to learn from it
+_SQUARED_LENGTH = const(61)  # sixty-fourths of the enrolled row's
 
 
 @micropython.viper
@@ -25,10 +26,23 @@ def _remember(frame: ptr8, count: int, ring: ptr8, at: int) -> object:
 
 
 @micropython.viper
-def _blend(template: ptr8, row: int, ring: ptr8, at: int, count: int) -> object:
-    """Seven parts of the row's direction, and one of the frame's, whose radius is half."""
+def _blend(template: ptr8, enrolled: ptr8, row: int, ring: ptr8, at: int, count: int) -> object:
+    """Seven parts of the row's direction, and one of the frame's, whose radius is half.
+
+    A blend is shorter than its parts, which would lower every score. So it is stretched, but to a
+    little less than the enrolled row's length: the mean of more tries is nearer to strangers too.
+    """
+    wanted = 0
+    squares = 0
     for i in range(count):
-        template[row + i] = (7 * template[row + i] + 2 * ring[at + i] + 4) >> 3
+        value = 7 * (template[row + i] - 128) + 2 * (ring[at + i] - 64)
+        squares += value * value
+        wanted += (enrolled[row + i] - 128) * (enrolled[row + i] - 128)
+    wanted = wanted * _SQUARED_LENGTH >> 6
+    gain = (wanted << 9) // (wanted + (squares >> 6) + 1)  # Q8
+    for i in range(count):
+        value = 7 * (template[row + i] - 128) + 2 * (ring[at + i] - 64)
+        template[row + i] = (value * gain + (257 << 10)) >> 11
 
 
 class Matcher(Scorer):
@@ -45,7 +59,7 @@ class Matcher(Scorer):
         self._origin = bytearray(b"\x40" * (width - 1) + b"\0")  # a frame with no direction
         self._products, self._offsets = zeros("i", MOST_ROWS), zeros("i", MOST_ROWS)
         self._totals, self._path = zeros("i", MOST_ROWS), zeros("i", MOST_ROWS)
-        self._weights, self._evidence = zeros("i", MOST_ROWS + 1), zeros("i", MOST_ROWS + 1)
+        self._weights, self._evidence = zeros("i", MOST_ROWS), zeros("i", MOST_ROWS)
         self._sums, self.cues = zeros("i", SUMS + TONE), zeros("i", CUES + 1)
 
     def begin(self, reference: "bytes | memoryview", adaptation: "bytes | memoryview") -> int:
@@ -79,7 +93,7 @@ class Matcher(Scorer):
         for row in range(own.rows):
             at = self._path[row] % RING * self._step
             if self._ring[at + width] >= _SURE_ENOUGH:
-                _blend(template, row * width, self._ring, at, width - 1)
+                _blend(template, own.enrolled, row * width, self._ring, at, width - 1)
         for i in range(TONE):
             at = own.rows * width + i
             template[at] = (7 * template[at] + self._sums[SUMS + i] + 4) >> 3

@@ -71,9 +71,8 @@ class Model:
     hidden_biases: array
     output_biases: array
     cue_limits: list[list[int]]  # each cue's least and most
-    voice_weights: list[int]  # Q8, by cue
-    phrase_weights: list[int]  # likewise, for whether the whole phrase was said
-    phrase_threshold: int
+    cue_weights: list[int]  # Q8
+    widest_gap: int  # in a phrase that counts as whole
     recognised: int  # a score that only the phrase itself reaches, whoever says it
     clear_margin: int  # on the threshold, to learn from a try
     echo_weight: int  # in a template, of a take in a made-up room against the take itself

@@ -5,7 +5,7 @@ says their phrase. It is the reference's bias plus a weighted sum of the cues.
 """
 
 from ..compat import TYPE_CHECKING, const
-from .cues import CUES, UNHEARD
+from .cues import CUES, GAP
 from .model import Model
 
 if TYPE_CHECKING:
@@ -61,20 +61,16 @@ class Scorer:
         raise NotImplementedError
 
     def _score(self) -> int:
-        score = self._bias + self._fuse(self.model.voice_weights)
+        score = self._bias + self._fuse()
         return score if self.whole() else min(score, self.model.lowest_pass - 1)
 
     def whole(self, slack: int = 0) -> bool:
         """Whether the path last measured has no part missing or changed."""
-        if not self.checks_words:
-            return True
-        if self.cues[UNHEARD]:
-            return False
-        return self._fuse(self.model.phrase_weights) + slack >= self.model.phrase_threshold
+        return not self.checks_words or self.cues[GAP] <= self.model.widest_gap + slack
 
-    def _fuse(self, weights: list[int]) -> int:
+    def _fuse(self) -> int:
         total = 0
         for i in range(CUES):
             least, most = self.model.cue_limits[i]
-            total += min(max(self.cues[i], least), most) * weights[i]
+            total += min(max(self.cues[i], least), most) * self.model.cue_weights[i]
         return total // 256

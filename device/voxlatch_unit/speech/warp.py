@@ -25,11 +25,14 @@ WAITING = const(500)  # and of staying at all
 _TONE = const(20)  # as in front_end.py, but viper needs its constants in the module
 
 # What follow() sums, before the tone.
-HEARD = const(0)  # over the path's frames: the weight, which is the product of both confidences
+HEARD = const(0)  # over the rows: the weight, which is the product of both confidences
 HEARD_LIKENESS = const(1)  # their likeness, by weight
 HEARD_COMMONNESS = const(2)
-CONFIDENCE = const(3)  # the frames' own, which weighs their tone
+CONFIDENCE = const(3)  # over the path's frames: their own, which weighs their tone
 SUMS = const(4)
+DUE = const(16)  # added to a frame's confidence as it enters a row: silence must not hide a row
+# Any onset is like the first rows, so a path may begin at a cough and wait there for the phrase.
+OPENING = const(4)
 
 
 @micropython.viper
@@ -92,15 +95,16 @@ def follow(
 ) -> int:
     """Go back along the path that ends at that frame. Returns its first, or -1 if it is forgotten.
 
-    For each row, notes the frame that entered it. `weights` and `evidence` get the sums, from each
-    row to the last, of their weight and of their likeness by weight.
+    For each row, notes the frame that entered it. `weights` and `evidence` get, for each row, the
+    weight of its frames and their likeness by weight, less those that stay on an opening row.
     """
     width = shape[1]
     for i in range(SUMS + _TONE):
         sums[i] = 0
     row = shape[0] - 1
-    weights[row + 1] = 0
-    evidence[row + 1] = 0
+    for i in range(shape[0]):
+        weights[i] = 0
+        evidence[i] = 0
     frame = end
     entering = 0  # rows that this frame entered, and that are yet to be noted
     while row >= 0:
@@ -113,19 +117,23 @@ def follow(
             likeness += (template[guide + i] - 128) * (ring[at + i] - 64)
         likeness = likeness >> LIKENESS_SHIFT if likeness > 0 else 0
         confidence = ring[at + width]
-        weight = template[guide + width - 1] * confidence
+        sure = template[guide + width - 1]
+        weight = sure * confidence
         if not entering:
             entering = moves[(frame & (RING - 1)) * MOVES + (row >> 2)] >> 2 * (row & 3) & 3
-            sums[HEARD] += weight
-            sums[HEARD_LIKENESS] += weight * likeness
-            sums[HEARD_COMMONNESS] += weight * ring[at + width + 1]
             sums[CONFIDENCE] += confidence
             for i in range(_TONE):
                 sums[SUMS + i] += confidence * ring[at + width + 2 + i]
+        if entering or row >= OPENING:
+            weights[row] += weight
+            evidence[row] += weight * likeness
         if entering:
             path[row] = frame
-            weights[row] = weights[row + 1] + weight
-            evidence[row] = evidence[row + 1] + weight * likeness
+            sums[HEARD] += weight
+            sums[HEARD_LIKENESS] += weight * likeness
+            sums[HEARD_COMMONNESS] += weight * ring[at + width + 1]
+            weights[row] += sure * DUE
+            evidence[row] += sure * DUE * likeness
             row -= 1
             entering -= 1
         if not entering:

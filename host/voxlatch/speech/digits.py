@@ -183,9 +183,8 @@ class Digits(Default):
             cut, dry, wet, rows = learn()
 
         # The bias and the tone are those of a phrase of all the digits.
-        voicing = float(np.mean([takes[n].voicing for n in cut]))
         template = replace(
-            calibrated(self.model, _phrases(dry), _phrases(wet), voicing),
+            calibrated(self.model, _phrases(dry), _phrases(wet), [takes[n] for n in cut]),
             directions=rows[:, :-1],
             confidences=rows[:, -1],
             threshold=self.terms.threshold,
@@ -204,8 +203,8 @@ class Digits(Default):
             samples = joined([samples])
         spectra = self.spectra(samples)
         floors = self.endpoints(spectra).floors
-        whole = Endpoints(floors, [(range(len(floors)), floors[:0])], None)
-        return self._describe(Take([], np.zeros(0), None, 0, 0), spectra, whole)
+        whole = Endpoints(floors, [(range(len(floors) - 1), floors[:0])], None)
+        return self._take(spectra, whole)
 
     def _fault(self, take: Take, count: int) -> str | None:
         sure = self._sure(take.parameters)

@@ -27,7 +27,7 @@ _MOST_TIGHTENING = 200  # but never by raising it more than this
 
 # The log odds that a later try is refused, against the margin by which each take passes a template
 # of the others. A line fitted to held-out speakers of the training sets.
-_ODDS_AT_NO_MARGIN, _ODDS_A_POINT = -0.6, -0.0051
+_ODDS_AT_NO_MARGIN, _ODDS_A_POINT = -0.29, -0.004
 
 _SHORT_ROWS = 22
 _MOST_SAMENESS = 0.65  # the mean cosine between rows
@@ -59,9 +59,8 @@ def enrol(
     takes = _without_strays(model, takes)
     own, warnings = usable(takes)
     good = [take for take in takes if not take.fault]
-    voicing = float(np.mean([take.voicing for take in good]))
     echoed = [echo(take) for take in good]
-    template = calibrated(model, own, echoed, voicing)
+    template = calibrated(model, own, echoed, good)
     threshold = template.threshold
 
     nearest = {
@@ -74,8 +73,8 @@ def enrol(
     if near:
         threshold = int(min(max(near.values()) + _NEIGHBOUR_MARGIN, threshold + _MOST_TIGHTENING))
 
-    rejects = _rejects(model, own, echoed, voicing, threshold)
-    warnings += _weaknesses(template, voicing, good)
+    rejects = _rejects(model, good, echoed, threshold)
+    warnings += _weaknesses(template, good)
     if rejects > FEW_REJECTS:
         warnings.append(_OFTEN_REFUSED.format(rejects))
     reference = replace(template, threshold=threshold)
@@ -83,11 +82,14 @@ def enrol(
 
 
 def calibrated(
-    model: bytes, phrases: Sequence[Floats], echoed: Sequence[Floats] = (), voicing: float = 1
+    model: bytes,
+    phrases: Sequence[Floats],
+    echoed: Sequence[Floats] = (),
+    takes: Sequence[Take] = (),
 ) -> Template:
     """Their `average`, with its bias and the model's threshold."""
     terms = settings(model)["enrolment"]
-    template, traits = average(load(model), phrases, echoed, voicing)
+    template, traits = average(load(model), phrases, echoed, takes)
     bias = terms["base"] + np.clip(traits, *np.transpose(terms["limits"])) @ terms["weights"] / 256
     return replace(template, bias=round(bias), threshold=terms["threshold"])
 
@@ -109,24 +111,22 @@ def _without_strays(model: bytes, takes: Sequence[Take]) -> list[Take]:
     return [replace(t, fault=UNLIKE_FAULT) if n in strays else t for n, t in enumerate(takes)]
 
 
-def _rejects(
-    model: bytes, phrases: list[Floats], echoed: list[Floats], voicing: float, threshold: int
-) -> float:
-    scores = []
+def _rejects(model: bytes, takes: list[Take], echoed: list[Floats], threshold: int) -> float:
+    scores, phrases = [], good_phrases(takes)
     for n, phrase in enumerate(phrases):
         dry, wet = (each[:n] + each[n + 1 :] for each in (phrases, echoed))
-        scores += _scores(model, calibrated(model, dry, wet, voicing), [phrase])
+        scores += _scores(model, calibrated(model, dry, wet, takes), [phrase])
     margin = np.mean(np.maximum(scores, 0)) - threshold
     return round(100 / (1 + math.exp(-_ODDS_AT_NO_MARGIN - _ODDS_A_POINT * margin)), 1)
 
 
-def _weaknesses(template: Template, voicing: float, takes: Sequence[Take]) -> list[str]:
+def _weaknesses(template: Template, takes: Sequence[Take]) -> list[str]:
     rows = template.directions / np.linalg.norm(template.directions, axis=1, keepdims=True)
     centre = np.average(rows, axis=0, weights=template.confidences)
     found = {
         SHORT_PHRASE: len(template.directions) < _SHORT_ROWS,
         _MONOTONOUS: centre @ centre > _MOST_SAMENESS,
         _NOISY: np.mean([take.clarity for take in takes]) < _LEAST_CLARITY,
-        _WHISPERED: voicing < _LEAST_VOICING,
+        _WHISPERED: np.mean([take.voicing for take in takes]) < _LEAST_VOICING,
     }
     return [warning for warning, holds in found.items() if holds]

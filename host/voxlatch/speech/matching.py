@@ -12,9 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxlatch_unit.speech import warp
-from voxlatch_unit.speech.cues import BROAD, FAINT, SILENT
+from voxlatch_unit.speech.cues import BROAD, OWED_ANYWAY, OWED_SHARE
 from voxlatch_unit.speech.model import Model
-from voxlatch_unit.speech.network import SURE
 from voxlatch_unit.speech.scorer import Scorer
 
 from .paper import Path
@@ -93,31 +92,28 @@ class Warp(Scorer):
         template, down = self._template, self._down
         frames = np.arange(entered[0], end + 1)
         _, confidence, commonness, tone = split(self.model, self._frames)
-        sure = template.confidences
-        weights = sure * confidence[entered]
-        evidence = weights * self._likeness[entered, np.arange(len(sure))]
-        heard = sure[rows] * confidence[frames]
         tones = down(2 * confidence[frames] @ tone[frames] / (confidence[frames].sum() + 1))
-        whole = down(16 * evidence.sum() / (weights.sum() + 1))
-        due = np.maximum(_stretches(weights, 3), FAINT * _stretches(sure, 3))
-        thirds = 16 * _stretches(evidence, 3) / (due + 1)
-        quarters = _stretches(16 * evidence - whole * weights, 4) / _stretches(SURE * sure, 4)
+        sure = template.confidences
+        heard, likeness = sure * confidence[entered], self._likeness[entered, np.arange(len(sure))]
+        whole = down(16 * (heard @ likeness) / (heard.sum() + 1))
+
+        stayed = (frames != entered[rows]) & (rows >= warp.OPENING)
+        frames, rows = frames[stayed], rows[stayed]
+        entering, staying = heard + warp.DUE * sure, sure[rows] * confidence[frames]
+        weights = entering + np.bincount(rows, staying, len(sure))
+        evidence = entering * likeness
+        evidence += np.bincount(rows, staying * self._likeness[frames, rows], len(sure))
+        owed = down(down(OWED_SHARE * whole / 16) * weights / 16)
+        owed += down(OWED_ANYWAY * heard.sum() / (sure.sum() + 1)) * sure
+        debts = np.cumsum(np.r_[0, owed - evidence])
         self.cues = [
             whole,
-            down(16 * (heard @ self._likeness[frames, rows]) / (heard.sum() + 1)),
-            down(16 * (heard @ commonness[frames]) / (heard.sum() + 1)),
+            down(16 * (heard @ commonness[entered]) / (heard.sum() + 1)),
             np.abs(tones - template.tone).sum(),
             down((tones - 128)[BROAD:] @ (template.tone - 128)[BROAD:] / 8),
-            down(thirds.min(initial=whole)),
-            -down(quarters.min(initial=0)),
-            (_stretches(weights, 4) < SILENT * _stretches(sure, 4)).any(),
+            down((debts - np.minimum.accumulate(debts)).max() / (sure.sum() + 1)),
         ]
         return int(entered[0])
-
-
-def _stretches(values: Floats, parts: int) -> Floats:
-    """The sum of each run that is one of so many parts of the whole."""
-    return np.convolve(values, np.ones(-(-len(values) // parts)), "valid")
 
 
 def warps(

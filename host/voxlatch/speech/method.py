@@ -39,7 +39,10 @@ class Method(ABC):
 
     def analyse(self, samples: Samples) -> Take:
         spectra = self.spectra(samples)
-        found, loudness = self.endpoints(spectra), float(spectra.decibels.max())
+        return self._take(spectra, self.endpoints(spectra))
+
+    def _take(self, spectra: Analysis, found: Endpoints) -> Take:
+        loudness = float(spectra.decibels.max())
         floor = found.floors[found.phrases[-1][0].stop if found.phrases else -1] / DB
         take = Take([], np.zeros(0), found.fault, loudness, loudness - floor)
         return self._describe(take, spectra, found)

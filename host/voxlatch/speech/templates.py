@@ -17,7 +17,7 @@ from voxlatch_unit.speech.reference import MOST_ROWS, RADIUS
 
 from ..audio import Samples
 from .matching import Template, split, warps
-from .phrase import Floats
+from .phrase import Floats, Take
 
 _UNSURE = 5  # a frame with less confidence than this is a pause
 _FIRST_ECHO = RATE // 400  # sooner than this, a reflection only colours a sound
@@ -25,11 +25,12 @@ _DYING_SECONDS = 0.25, 0.8  # in which a made-up room's echo falls by 60 dB
 
 
 class Traits(NamedTuple):
-    """What brings strangers nearer to a template. All are in thousandths."""
+    """What brings strangers nearer to a template, or takes them further. In thousandths."""
 
-    echo: float  # how little a made-up room changes the takes, as they have a real one's echo
-    voicing: float  # whispers sound alike
+    agreement: float  # the length of the takes' mean: if it is short, nobody comes very near
     fewness: float  # one over the number of takes: the mean of many is nearer to everybody
+    voicing: float  # whispers sound alike
+    clarity: float  # of 100 dB: so do voices in noise
 
 
 def in_a_room(samples: Samples) -> Samples:
@@ -46,9 +47,15 @@ def in_a_room(samples: Samples) -> Samples:
 
 
 def average(
-    model: Model, phrases: Sequence[Floats], echoed: Sequence[Floats] = (), voicing: float = 1
+    model: Model,
+    phrases: Sequence[Floats],
+    echoed: Sequence[Floats] = (),
+    takes: Sequence[Take] = (),
 ) -> tuple[Template, Traits]:
-    """`echoed` has the same frames of each take `in_a_room`. The template has no bias yet."""
+    """`echoed` has the same frames of each phrase `in_a_room`. The template has no bias yet.
+
+    Without the `takes` that they came from, the phrases count as voiced and clear.
+    """
     seeds = [_seed(model, phrase) for phrase in phrases]
     template = sorted(seeds, key=lambda each: len(each.directions))[len(seeds) // 2]
     tone = np.mean([each.tone for each in seeds], axis=0)
@@ -61,8 +68,10 @@ def average(
     both, shares = np.vstack([dry, wet]), np.vstack([weights, model.echo_weight * wet_weights])
     means = np.sum(shares * both, axis=0) / shares.sum(axis=0)
     rows = RADIUS * means / np.sqrt(np.linalg.norm(means, axis=1, keepdims=True) + 1e-9)
-    echo = np.average(np.vecdot(dry, wet), weights=wet_weights[..., 0] * template.confidences)
-    traits = Traits(1000 * echo, 1000 * voicing, 1000 / len(phrases))
+    lengths = np.linalg.norm(np.sum(weights * dry, axis=0) / weights.sum(axis=0), axis=1)
+    agreement = np.average(lengths, weights=template.confidences)
+    sound = np.mean([(take.voicing, take.clarity / 100) for take in takes] or [(1, 1)], axis=0)
+    traits = Traits(*1000 * np.r_[agreement, 1 / len(phrases), sound])
     return Template(rows, template.confidences, tone), traits
 
 
