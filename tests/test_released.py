@@ -18,6 +18,7 @@ from voxlatch_unit.link import frames
 from voxlatch_unit.mac import Mac
 
 RELEASES = sorted(Path(__file__).with_name("released").glob("*.zip"))
+EARLIER = [version for version in firmwares.RELEASES if version != VERSION]
 
 
 @pytest.fixture(params=RELEASES, ids=lambda path: path.stem)
@@ -40,6 +41,15 @@ def test_a_stored_site_opens_as_a_backup_too(stored, host):
             ("speaker", "active", None, 7),
         ]
         assert host("verify", "speaker", SYNTHETIC.genuine, site=stored / site).status == 0
+
+
+@pytest.mark.parametrize("stored", RELEASES[1:], indirect=True, ids=lambda path: path.stem)
+def test_groups_accounts_and_digits_are_kept(stored):
+    with Site(stored / "site") as site:
+        assert site.groups.sizes() == {"staff": 1}
+        assert site.groups.holidays() == [date(2099, 1, 1)]
+        assert site.accounts.check("manager", "a kept password")
+        assert len(site.digits.takes(site.customers.get("speaker").id)) == 20
 
 
 def test_a_stored_unit_serves_under_todays_firmware_once_it_has_todays_model(stored):
@@ -132,6 +142,10 @@ def test_install_takes_a_releases_unit_and_site_to_today(in_the_field, host):
     assert rig.sync().sent == []
 
 
+in_the_clear = pytest.mark.parametrize("made", ["0.1.0"], indirect=True)
+
+
+@in_the_clear
 def test_an_update_brings_a_fresh_key_before_any_reference_travels(in_the_field, host):
     rig = in_the_field
     with rig.connect() as unit:
@@ -155,6 +169,7 @@ def test_an_update_brings_a_fresh_key_before_any_reference_travels(in_the_field,
     assert rig.admits(rig.site.customers.get("speaker").code)
 
 
+@in_the_clear
 def test_an_erased_unit_of_a_release_gets_no_roster_under_its_passing_key(in_the_field, host):
     rig, port = in_the_field, ("--port", in_the_field.sim.port)
     rig.play("erase on", "wait 6", "erase off", "wait 2")
@@ -169,6 +184,7 @@ def test_an_erased_unit_of_a_release_gets_no_roster_under_its_passing_key(in_the
         assert unit.private and unit.read("roster")
 
 
+@pytest.mark.parametrize("made", EARLIER, indirect=True)
 def test_a_removal_reaches_a_releases_firmware_which_a_broken_update_brings_back(
     in_the_field, host, tmp_path
 ):
@@ -185,7 +201,7 @@ def test_a_removal_reaches_a_releases_firmware_which_a_broken_update_brings_back
     assert host("install", "--port", rig.sim.port).status == 0 and rig.admits(speaker.code)
 
 
-@pytest.mark.parametrize("version", firmwares.RELEASES)
+@pytest.mark.parametrize("version", EARLIER)
 def test_on_the_chip_a_releases_unit_survives_a_broken_update_and_takes_a_good_one(
     uf2, version, tmp_path, host
 ):

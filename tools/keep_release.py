@@ -8,11 +8,12 @@ import zipfile
 from datetime import date
 from pathlib import Path
 
-from voxlatch import audio, firmware
+from voxlatch import audio, firmware, prompts
 from voxlatch.demo import VOICES
 from voxlatch.link import connect
 from voxlatch.sim import Simulator
 from voxlatch.site import Site
+from voxlatch.speech.digits import DIGITS, Said
 from voxlatch.sync import sync
 from voxlatch_unit import VERSION
 
@@ -20,15 +21,22 @@ RELEASED = Path(__file__).parent.parent / "tests" / "released"
 
 
 def use(site: Site, sim: Simulator) -> None:
-    """Leave something in every table and every file."""
+    """Leave something of each kind that users store, in the site and on the unit."""
     takes = [audio.read(VOICES / f"customer-{number}.flac") for number in range(1, 6)]
-    speaker, _ = site.customers.enrol("speaker", takes)
+    spoken = {d: audio.read(Path(prompts.__file__).with_name(f"digit-{d}.wav")) for d in DIGITS}
+    digits = [Said(d, samples // quieter) for d, samples in spoken.items() for quieter in (2, 3)]
+    site.groups.set("staff", "daily 00:00-24:00")
+    site.groups.set_holidays([date(2099, 1, 1)])
+    site.accounts.set("manager", "manager", "a kept password")
+    speaker, _ = site.customers.enrol("speaker", takes, digits=digits)
+    site.audit.note("manager", "enrolled", speaker)
     site.customers.set_duress(speaker, True)
     site.customers.set_card(speaker, 7)
     site.customers.remove([site.customers.enrol("removed", None)[0].id])
     with connect(site, sim.port, pair=True) as unit:
         dated, _ = site.customers.enrol("dated", None, [site.units.of(unit)])
         site.customers.set_last_day(dated, date(2099, 1, 1))
+        site.customers.set_terms(dated, group="staff")
         site.customers.suspend(dated)
         site.config.set({"open_seconds": "3"}, site.units.of(unit))
         sync(site, unit)
