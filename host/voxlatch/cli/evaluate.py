@@ -19,8 +19,8 @@ Channel = Literal["clear", "adpcm", "lpc", "g711", "gsm"]
 Strictness = Literal["relaxed", "normal", "strict"]
 
 TRAINED_ON = (
-    "The shipped model was trained on the speakers of the arabic and mandarin sets, so it is "
-    "flattered by those two. docs/accuracy.md measures them by folds."
+    "The shipped model was trained on the reference sets arabic and mandarin (docs/accuracy.md). "
+    "If these recordings are from those, the rates are too good."
 )
 
 
