@@ -48,7 +48,7 @@ class HostedBoard:
             self._command, self._extra, mpy = [sys.executable, "-BESs", _BOOT], [_LIBRARIES], 0
         else:
             program, mpy = _micropython()
-            self._command, self._extra = [program, "-X", "heapsize=384k", _BOOT], ["littlefs.img"]
+            self._command, self._extra = [program, "-X", "heapsize=512k", _BOOT], ["littlefs.img"]
             if not (self._folder / "littlefs.img").exists():
                 (self._folder / "littlefs.img").write_bytes(b"\xff" * _FLASH_SIZE)
         files = firmware.files(world.kind, mpy) if install else {}

@@ -12,12 +12,19 @@ import wire
 
 # A Pico starts with 241 kB free. Objects are larger with 64-bit words, and the rest makes up for
 # that: the firmware then has as much left as on the chip.
-_PICO_HEAP = 241_000 + 56_000
+_PICO_HEAP = 241_000 + 28_000
+# MicroPython's table of names doubles when it is full, which a heap in use has no room for. The
+# stand-ins' names would fill it where the chip's stays short, so it is doubled beforehand.
+_DOUBLING_NAME = 2541
 
 if sys.implementation.name == "micropython":
     runtime.install()
     flash.mount_image(sys.argv[4], sys.argv[5:])
     sys.path[:] = [""]
+    for number in range(_DOUBLING_NAME):
+        hasattr(gc, str(number))  # which puts that name in the table
+        if number % 32 == 0:
+            gc.collect()  # or the names would lie all over the heap, between the garbage
     gc.collect()
     ballast = bytearray(gc.mem_free() - _PICO_HEAP)  # type: ignore[attr-defined]
 else:
