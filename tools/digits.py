@@ -46,9 +46,9 @@ FITTED_ON = {
 MOST_ACCEPTED = {
     IMPOSTOR: 0.001,
     OTHER_PROMPT: 0.001,
-    ONE_OFF: 0.02,
-    SWAPPED: 0.02,
-    OMITTED: 0.02,
+    ONE_OFF: 0.023,
+    SWAPPED: 0.023,
+    OMITTED: 0.023,
 }
 _SLACKS = range(60, -1, -1)
 _COLUMNS = {

@@ -105,7 +105,8 @@ def test_a_book_is_learnt_from_runs_of_digits_too(speech, pause):
     one_off = [
         accepted(book.data, p.replace(digit, other), real.answer(speech, p))
         for p in PROMPTS
-        for digit, other in zip(p, sorted(set(DIGITS) - set(p)), strict=True)
+        for digit in p
+        for other in sorted(set(DIGITS) - set(p))
     ]
     assert np.mean(one_off) <= 0.05
 
