@@ -8,7 +8,7 @@ from tests.rig import Events, real_voices, rig_of
 from voxlatch.speech import METHODS
 
 
-@pytest.mark.parametrize(("method", "kind"), zip(METHODS, ("line", "door"), strict=True))
+@pytest.mark.parametrize(("method", "kind"), [*zip(METHODS, ("line", "door"), strict=True)])
 def test_the_chip_gives_the_frozen_vectors_and_the_hosts_scores(
     uf2, speech, host, tmp_path, method, kind
 ):
