@@ -5,7 +5,7 @@ from functools import cache
 import soundfile
 
 from voxlatch import audio
-from voxlatch.recording_digits import ROUNDS
+from voxlatch.enrolling.recording_digits import ROUNDS
 from voxlatch.speech.digits import DIGITS, Digits, Said, joined
 from voxlatch_unit import RATE
 

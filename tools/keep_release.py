@@ -8,7 +8,8 @@ import zipfile
 from datetime import date
 from pathlib import Path
 
-from voxlatch import audio, firmware, prompts
+from voxlatch import audio, firmware
+from voxlatch.audio import prompts
 from voxlatch.demo import VOICES
 from voxlatch.link import connect
 from voxlatch.sim import Simulator

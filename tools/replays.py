@@ -14,14 +14,15 @@ from pathlib import Path
 import numpy as np
 from scipy import signal
 
-from voxlatch import audio, replay, speech
+from voxlatch import audio, speech
 from voxlatch.audio import Samples
 from voxlatch.errors import BadTakesError
 from voxlatch.evaluation import Condition, Pipeline, replays
 from voxlatch.evaluation.conditions import add_noise
 from voxlatch.evaluation.replays import Change, caught, through
-from voxlatch.room import MOST_FINGERPRINTS
+from voxlatch.speech import replay
 from voxlatch.speech.phrase import Floats
+from voxlatch.sync.room import MOST_FINGERPRINTS
 from voxlatch_unit import RATE
 from voxlatch_unit.storage.fingerprints import PASSED
 

@@ -22,12 +22,12 @@ from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
-from voxlatch.contents import software
 from voxlatch.link import connect
 from voxlatch.serve.demo import furnished
 from voxlatch.sim import Simulator
 from voxlatch.site import Site
 from voxlatch.sync import sync
+from voxlatch.sync.contents import software
 
 _YEAR_S = 365 * 86400
 _TIMES = 20

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from piper import PiperVoice, SynthesisConfig
 from scipy import signal
 
-from voxlatch.prompts import tidy
+from voxlatch.audio.prompts import tidy
 from voxlatch_unit import RATE
 
 PACKAGE = Path(__file__).parent.parent / "host" / "voxlatch"
@@ -82,7 +82,7 @@ def prompt(voice: PiperVoice, name: str) -> NDArray[np.int16]:
 def write_prompts(voice: PiperVoice, names: list[str]) -> None:
     for name in names:
         sound = beep() if name == "beep" else prompt(voice, name)
-        soundfile.write(PACKAGE / "prompts" / f"{name}.wav", sound, RATE, subtype="ULAW")
+        soundfile.write(PACKAGE / "audio" / "prompts" / f"{name}.wav", sound, RATE, subtype="ULAW")
 
 
 def write_takes(voice: PiperVoice, who: str, paces: tuple[float, ...]) -> None:

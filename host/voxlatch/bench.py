@@ -9,10 +9,12 @@ from scipy.signal import resample
 from voxlatch_unit import BLOCK, RATE
 from voxlatch_unit.storage import fingerprints, records, voices
 
-from . import audio, replay, room, speech
+from . import audio, speech
 from .audio import Samples
 from .demo import VOICES
 from .link import Unit
+from .speech import replay
+from .sync import room
 
 PHRASE_SECONDS = 2.5
 _LEAD_IN = 15 * BLOCK

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 
 from voxlatch_unit.storage import voices
 
-from . import contents, speech
+from . import speech
 from .audio import Recording, as_samples
 from .errors import VoxlatchError
 from .site import Customer, Site
 from .speech.digits import Digits, check_prompt
+from .sync import contents
 
 if TYPE_CHECKING:
     from .link import Unit

@@ -5,8 +5,9 @@ import soundfile
 
 from tests.conftest import THOROUGH
 from tests.rig import rig_of
-from voxlatch import firmware, room, speech
+from voxlatch import firmware, speech
 from voxlatch.bench import phrase_of
+from voxlatch.sync import room
 from voxlatch_unit.storage import journal, roster, voices
 
 VISITS = 2000 if THOROUGH else 100

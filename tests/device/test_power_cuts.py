@@ -12,9 +12,9 @@ import pytest
 from tests.conftest import THOROUGH
 from tests.firmwares import changed, shipping
 from tests.rig import rig_of
-from voxlatch import contents
 from voxlatch.errors import VoxlatchError
 from voxlatch.install import install
+from voxlatch.sync import contents
 from voxlatch_unit.storage import records, voices
 
 SINGLE_FILES = ("settings", "model", "firmware.zip", "link.zip", "main.py")

@@ -8,12 +8,13 @@ import pytest
 from tests.conftest import sampled
 from tests.firmwares import at_start, changed, shipping
 from tests.rig import Events, rig_of
-from voxlatch import firmware, room
+from voxlatch import firmware
 from voxlatch.errors import VoxlatchError
 from voxlatch.install import install
 from voxlatch.link import staging
 from voxlatch.link import unit as link_unit
 from voxlatch.link.connection import Connection
+from voxlatch.sync import room
 from voxlatch_unit.link import frames
 from voxlatch_unit.storage import records, voices
 

@@ -6,9 +6,10 @@ from zoneinfo import ZoneInfo, available_timezones
 
 import pytest
 
-from voxlatch import contents, times
+from voxlatch import times
 from voxlatch.errors import VoxlatchError
 from voxlatch.site.groups import MOST_GROUPS, MOST_HOLIDAYS
+from voxlatch.sync import contents
 from voxlatch_unit import rules
 from voxlatch_unit.storage import records, roster, timetable, voices
 

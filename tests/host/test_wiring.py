@@ -7,8 +7,8 @@ import pytest
 
 from tests.panel import KEY, panel_on, socket_wire
 from tests.rig import Events, rig_of
-from voxlatch import keypad, osdp
-from voxlatch.wiring import CHECKS, Technician, check_wiring
+from voxlatch import osdp
+from voxlatch.wiring import CHECKS, Technician, check_wiring, keypad
 from voxlatch_unit.drivers import KEYS
 
 ACTIONS = {

@@ -7,9 +7,9 @@ from contextlib import ExitStack, contextmanager
 from functools import wraps
 from unittest import mock
 
-from voxlatch import replay, speech
+from voxlatch import speech
 from voxlatch.site import digits as site_digits
-from voxlatch.speech import digits
+from voxlatch.speech import digits, replay
 from voxlatch.speech.default import Default
 from voxlatch.speech.method import Method
 

@@ -8,9 +8,9 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from voxlatch.speech.default import Default
-from voxlatch.speech.matching import warps
+from voxlatch.speech.default.matching import warps
+from voxlatch.speech.default.templates import Traits, average
 from voxlatch.speech.phrase import Floats
-from voxlatch.speech.templates import Traits, average
 from voxlatch_unit.speech import cues
 from voxlatch_unit.speech.cues import CUES
 

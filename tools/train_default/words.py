@@ -11,7 +11,8 @@ from scipy import fft
 from scipy.spatial.distance import cdist
 
 from voxlatch.audio import Samples
-from voxlatch.speech import float_features, paper
+from voxlatch.speech import paper
+from voxlatch.speech.default import float_features
 from voxlatch.speech.models import load, pack_model
 from voxlatch.speech.phrase import Floats
 from voxlatch_unit import BLOCK, RATE

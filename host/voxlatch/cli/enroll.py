@@ -165,7 +165,7 @@ def _reach(site: "Site", port: str | None, may_install: bool, yes: bool) -> Iter
 
 def _progress(stack: ExitStack) -> "Progress":
     """One progress bar at a time, each lasting until the next message."""
-    from ..diagnosis import level_db
+    from ..audio.diagnosis import level_db
     from ..enrolling import Progress
 
     shown = stack.enter_context(ExitStack())

@@ -10,7 +10,7 @@ from ..errors import VoxlatchError
 from .common import Json, emit, emit_table, progress, say, warn
 
 if TYPE_CHECKING:
-    from ..listening.study import Study
+    from ..evaluation.listening.study import Study
 
 _TRIALS = 72
 
@@ -40,8 +40,8 @@ def listen(
     """
     from filelock import FileLock, Timeout
 
-    from ..listening.pages import served
-    from ..listening.study import Study, begin
+    from ..evaluation.listening.pages import served
+    from ..evaluation.listening.study import Study, begin
 
     if answers.exists() and (trials, seed) != (None, None):
         raise VoxlatchError(
@@ -71,7 +71,7 @@ def listen(
 
 
 def _report(study: "Study", path: Path) -> None:
-    from ..listening import results
+    from ..evaluation.listening import results
 
     with progress("Giving the verifiers the same trials") as advance:
         judged = results.judge(study, advance)

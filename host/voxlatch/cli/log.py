@@ -94,7 +94,7 @@ def _record(event: "Event") -> dict[str, Any]:
 
 
 def _write_csv(path: Path, events: list["Event"]) -> None:
-    from .. import sheets
+    from ..people import sheets
     from ..site.log import table
 
     if path.is_file() and path.suffix.lower() != ".csv":

@@ -137,8 +137,8 @@ def visitor(
       host visitor Courier --until 17:30 --uses 1 --at front
       host visitor NAME --until 7d
     """
-    from .. import room
     from ..slip import slip as slip_for
+    from ..sync import room
 
     if cancel == bool(until):
         raise VoxlatchError("A visitor's code must expire: give --until WHEN, or --cancel alone.")

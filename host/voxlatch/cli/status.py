@@ -38,9 +38,10 @@ def status(port: Port = None, site: SiteFolder = None, json: Json = False) -> No
 
 
 def _show_site(site: "Site") -> None:
-    from .. import advice, room
-    from ..contents import software
+    from .. import advice
     from ..site import backup
+    from ..sync import room
+    from ..sync.contents import software
 
     folder, customers = site.database.path.parent, len(site.customers.all())
     zone = site.config.zone()
@@ -79,7 +80,7 @@ def _show_site(site: "Site") -> None:
 
 
 def _self_test(name: str, unit: "Unit") -> bool:
-    from ..diagnosis import diagnose
+    from ..audio.diagnosis import diagnose
 
     facts = {key: value for key, value in unit.description.items() if key != "data"}
     fault = unit.fault() if unit.digests([flash.FAULT, flash.LOGGED_FAULT]) else None

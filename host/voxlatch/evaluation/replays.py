@@ -13,8 +13,9 @@ from scipy import signal
 from voxlatch_unit import BLOCK, RATE
 from voxlatch_unit.storage.fingerprints import PASSED
 
-from .. import audio, replay
+from .. import audio
 from ..audio import Samples
+from ..speech import replay
 from ..speech.phrase import Floats
 from .bench import Bench
 from .channels import CHANNELS, to_samples

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from .. import enrolling
 from ..audio import Samples
-from ..diagnosis import level_db
+from ..audio.diagnosis import level_db
 from ..errors import VoxlatchError
 from ..link import Unit
 from ..site import Customer, Site

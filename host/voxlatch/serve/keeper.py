@@ -13,12 +13,12 @@ from typing import Literal
 
 from filelock import Timeout
 
-from .. import contents, orders
+from .. import orders
 from ..errors import VoxlatchError
 from ..link import NotAUnitError, RefusedError, Unit, lending
 from ..site import Site
 from ..site.log import Event
-from ..sync import UnitFullError, collect_log, sync
+from ..sync import UnitFullError, collect_log, contents, sync
 from .enrolment import Enrolment
 
 PATIENCE_S = 5.0  # an order that has waited so long is dropped: a door must not open late

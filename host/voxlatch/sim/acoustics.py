@@ -10,7 +10,7 @@ import soundfile
 from voxlatch_unit import RATE
 from voxlatch_unit.speech.digits import ASKED
 
-from .. import prompts
+from ..audio import prompts
 from . import signals
 from .signals import Samples
 

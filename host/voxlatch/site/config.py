@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from voxlatch_unit import RATE
 from voxlatch_unit.settings import PINS
 
-from .. import prompts
+from ..audio import prompts
 from ..errors import VoxlatchError, expect
 from ..text import suggestion
 from . import settings

@@ -50,7 +50,7 @@ class Fingerprints:
     def _add_takes(self, customer: int) -> None:
         import numpy as np
 
-        from ..replay import fingerprint
+        from ..speech.replay import fingerprint
 
         lacking = """SELECT id, samples FROM takes WHERE customer = ? AND NOT EXISTS
                      (SELECT 1 FROM fingerprints WHERE take = takes.id) ORDER BY id"""

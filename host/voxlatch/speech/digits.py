@@ -21,11 +21,11 @@ from ..errors import BadTakesError, VoxlatchError
 from . import analysis
 from .analysis import Analysis, Endpoints
 from .default import Default
-from .enrolment import calibrated
-from .matching import Template, split, warps
+from .default.enrolment import calibrated
+from .default.matching import Template, split, warps
+from .default.templates import average
 from .models import model_file
 from .phrase import Decision, Floats, Take
-from .templates import average
 
 DIGITS = "0123456789"
 TERMS_FILE = "digits.json"

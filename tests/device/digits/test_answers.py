@@ -9,10 +9,11 @@ import pytest
 
 from tests import digits as real
 from tests.voices import decision
-from voxlatch import audio, room
+from voxlatch import audio
+from voxlatch.enrolling.recording_digits import ROUNDS
 from voxlatch.errors import BadTakesError
-from voxlatch.recording_digits import ROUNDS
 from voxlatch.speech.digits import DIGITS, Digits, Said
+from voxlatch.sync import room
 from voxlatch_unit.dialogue.digits import RECENT, Prompts
 from voxlatch_unit.speech import Verifier
 from voxlatch_unit.speech.digits import PATIENCE, SLACK, Answer

@@ -7,8 +7,9 @@ import soundfile
 
 from tests import digits as real
 from tests.rig import read, rig_of
-from voxlatch import contents, firmware, room
+from voxlatch import firmware
 from voxlatch.speech.digits import DIGITS, Digits
+from voxlatch.sync import contents, room
 from voxlatch.verification import verifier
 from voxlatch_unit import RATE
 from voxlatch_unit.storage import journal, voices

@@ -11,9 +11,10 @@ from tests import voices
 from tests.device.speech.test_machine_code import check, checked
 from tools.armv6m import Core
 from tools.replays import Scenes, mistaken, share_a_recording
-from voxlatch import audio, replay
+from voxlatch import audio
 from voxlatch.evaluation.channels import to_samples
-from voxlatch.replay.kernels import BINS, levels
+from voxlatch.speech import replay
+from voxlatch.speech.replay.kernels import BINS, levels
 from voxlatch_unit import BLOCK, RATE
 from voxlatch_unit.replay import loops, peaks
 from voxlatch_unit.storage.fingerprints import SIZE, TAKE

@@ -7,8 +7,8 @@ import pytest
 
 from tests.conftest import THOROUGH
 from tests.rig import read, real_voices, rig_of
-from voxlatch import contents, room
 from voxlatch.speech import enrol
+from voxlatch.sync import contents, room
 from voxlatch_unit.storage import fingerprints, journal, voices
 
 TAKES = 5
@@ -23,7 +23,7 @@ def crowd(rig, monkeypatch, count):
     enrolment = enrol("default", takes, {})
     monkeypatch.setattr("voxlatch.speech.enrol", lambda *_: enrolment)
     monkeypatch.setattr("voxlatch.speech.split", lambda _, take: [take])
-    monkeypatch.setattr("voxlatch.replay.fingerprint", lambda _: bytes([1]) + bytes(255))
+    monkeypatch.setattr("voxlatch.speech.replay.fingerprint", lambda _: bytes([1]) + bytes(255))
     tries = [bytes([fingerprints.PASSED, n]) + bytes(254) for n in range(room.MOST_FINGERPRINTS)]
     known = len(rig.site.customers.all())
     customers = [rig.site.customers.enrol(str(n), takes)[0] for n in range(known, count)]

@@ -6,8 +6,9 @@ from contextlib import ExitStack
 import pytest
 
 from tests.rig import SYNTHETIC, Rig, read, real_voices, rig_of
-from voxlatch import contents, room, speech
+from voxlatch import speech
 from voxlatch.sim import Simulator
+from voxlatch.sync import contents, room
 from voxlatch.verification import verifier
 from voxlatch_unit.storage import fingerprints, voices
 from voxlatch_unit.storage.fingerprints import NEAR_MISS, PASSED, TAKE

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from voxlatch import prompts
+from voxlatch.audio import prompts
 from voxlatch_unit import BLOCK, RATE
 from voxlatch_unit.tones.busy import BusyTone
 

@@ -4,7 +4,7 @@ import soundfile
 
 from tests.conftest import sampled
 from tools import talk_off
-from voxlatch import prompts
+from voxlatch.audio import prompts
 from voxlatch_unit import BLOCK, RATE
 from voxlatch_unit.tones.dtmf import Receiver
 

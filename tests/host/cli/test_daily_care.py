@@ -12,8 +12,8 @@ import soundfile
 
 from tests.conftest import sampled
 from tests.rig import SYNTHETIC
+from voxlatch.audio.diagnosis import diagnose, quality
 from voxlatch.cli import COMMANDS
-from voxlatch.diagnosis import diagnose, quality
 from voxlatch.errors import VoxlatchError
 from voxlatch.link import Unit
 from voxlatch.link.connection import Connection

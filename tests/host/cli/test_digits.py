@@ -5,7 +5,7 @@ import soundfile
 
 from tests import digits as real
 from tests.rig import SYNTHETIC
-from voxlatch.recording_digits import ROUNDS
+from voxlatch.enrolling.recording_digits import ROUNDS
 from voxlatch.site import Site
 from voxlatch.speech.digits import DIGITS, Terms
 from voxlatch_unit import RATE

@@ -5,7 +5,8 @@ import pytest
 import soundfile
 
 from tests.rig import SYNTHETIC, real_voices, rig_of
-from voxlatch import audio, recording
+from voxlatch import audio
+from voxlatch.enrolling import recording
 from voxlatch.errors import VoxlatchError
 from voxlatch.speech import FEW_REJECTS
 

@@ -11,8 +11,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from voxlatch.contents import software
 from voxlatch.serve.running import serve
+from voxlatch.sync.contents import software
 
 PASSWORD = "several plain words"
 

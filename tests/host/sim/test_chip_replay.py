@@ -3,7 +3,8 @@
 from tests.host.sim.test_chip import last_sound_ms
 from tests.host.sim.test_chip_bus import move_to_chip
 from tests.rig import Voices, read, rig_of
-from voxlatch import contents, replay, room
+from voxlatch.speech import replay
+from voxlatch.sync import contents, room
 from voxlatch_unit.storage.fingerprints import PASSED
 
 

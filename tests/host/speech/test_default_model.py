@@ -22,7 +22,7 @@ from voxlatch.errors import VoxlatchError
 from voxlatch.evaluation import Bench, Condition, Pipeline, Protocol, read_corpus
 from voxlatch.speech import FEW_REJECTS, enrol, method_of, model_file, take_fault, verify
 from voxlatch.speech.compare import compare
-from voxlatch.speech.matching import Template, warps
+from voxlatch.speech.default.matching import Template, warps
 from voxlatch.speech.models import load, matrices
 from voxlatch_unit.speech import Verifier
 from voxlatch_unit.speech.front_end import TONE

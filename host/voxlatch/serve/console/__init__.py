@@ -5,7 +5,7 @@ from jinja2 import StrictUndefined
 from werkzeug.exceptions import HTTPException
 
 from ...errors import VoxlatchError
-from ...sheets import MOST_BYTES
+from ...people.sheets import MOST_BYTES
 from ..service import Service
 from . import doors, groups, log, people, person, settings, signing_in, visitors, wording
 from .pages import HELPERS, fingerprint

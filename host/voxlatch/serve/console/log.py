@@ -5,8 +5,9 @@ from typing import Any
 from flask import Blueprint, g, render_template, request
 from werkzeug import Response
 
-from ... import sheets, times
+from ... import times
 from ...errors import VoxlatchError
+from ...people import sheets
 from ...site.log import ALARMS, EVENTS, table
 from .pages import PAGE_SIZE, download, note, page, site, skipped, unit_with
 from .wording import happening

@@ -8,11 +8,12 @@ from werkzeug import Response
 
 from voxlatch_unit import RATE
 
-from ... import enrolling, room, slip, times
-from ...diagnosis import quality
+from ... import enrolling, slip, times
+from ...audio.diagnosis import quality
 from ...errors import VoxlatchError
 from ...site import Customer
 from ...site.audit import CONSENT
+from ...sync import room
 from ..enrolment import QUIETEST_DB
 from . import plot
 from .doors import in_hours

@@ -1,0 +1,127 @@
+"""The default method: a small network's features, and a warp with open ends."""
+
+import struct
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from voxlatch_unit.speech.front_end import TONE
+from voxlatch_unit.speech.inputs import REACH, SMOOTHED, VOICING
+from voxlatch_unit.speech.matcher import Matcher
+from voxlatch_unit.speech.reference import FIELDS, Reference
+from voxlatch_unit.speech.spectrum import DB
+
+from ..analysis import ONE, Analysis, Endpoints
+from ..kernels import Integers, integers
+from ..method import Method
+from ..models import reference_header
+from ..paper import Path
+from ..phrase import Enrolment, Floats, Take
+from . import enrolment, features, float_features
+from .matching import Template, split, warps
+from .templates import in_a_room
+
+_INPUT_ONE = 1 << 10
+
+
+class Default(Method):
+    calibrated = True
+
+    def same_phrase(self, first: Floats, second: Floats) -> bool:
+        return enrolment.same_phrase(self.model, first, second)
+
+    def stages(self, spectra: Analysis, found: Endpoints) -> tuple[Integers, dict[str, Floats]]:
+        inputs = self._inputs(spectra, found)
+        phrase = _phrase(found, len(inputs) // 2)
+        parts = np.hsplit(inputs[2 * phrase], [VOICING + 1, SMOOTHED])
+        stages = dict(zip(("pitch", "slopes", "smoothed"), parts, strict=True))
+        directions, *_ = split(self.design, self._frames(inputs)[phrase].astype(np.float64))
+        return REACH + 2 * phrase, stages | {"features": directions}
+
+    def register(self, first: Floats, second: Floats) -> Path:
+        directions, confidences, _, tones = split(self.design, first)
+        template = Template(2 * directions, confidences, tones[0])
+        return next(warps(self.design, template, [second])).best_path()
+
+    def adapt(self, reference: bytes, take: Take, adaptation: bytes = b"") -> bytes:
+        """The adaptation that the unit would hold after this first try."""
+        matcher = Matcher(self.design)
+        threshold = matcher.begin(reference, adaptation)
+        for frame in take.frames:
+            score = matcher.push(bytearray(frame))
+            if score is not None and score >= threshold:
+                return bytes(matcher.adapt() or adaptation)
+        return adaptation
+
+    def echoed(self, take: Take) -> Floats:
+        """Its parameters, had it been said in a made-up room."""
+        samples, found = take.source
+        return self._describe(take, self.spectra(in_a_room(samples)), found).parameters
+
+    def _inputs(self, spectra: Analysis, found: Endpoints) -> Floats:
+        blocks = len(found.floors)
+        levels, cepstra = spectra.decibels[:blocks] * DB, spectra.cepstra[:blocks] * ONE
+        whole = map(integers, (spectra.samples, levels, cepstra, found.floors))
+        return features.inputs(self.design, *whole) / _INPUT_ONE
+
+    def _frames(self, inputs: Floats) -> Any:
+        return features.frames(self.design, integers(inputs * _INPUT_ONE)).astype(np.uint8)
+
+    def _describe(self, take: Take, spectra: Analysis, found: Endpoints) -> Take:
+        inputs = self._inputs(spectra, found)
+        frames = self._frames(inputs)
+        phrase = _phrase(found, len(frames))
+        parameters = frames[phrase].astype(np.float64)
+        confidences = split(self.design, parameters)[1]
+        voicing = confidences @ inputs[2 * phrase, VOICING] / (confidences.sum() + 1)
+        take = replace(take, frames=frames, parameters=parameters, voicing=float(voicing))
+        return replace(take, source=(spectra.samples, found))
+
+    def _enrol(
+        self, takes: Sequence[Take], others: Mapping[int, Sequence[Take]]
+    ) -> Enrolment[Template]:
+        return enrolment.enrol(self.model, takes, others, self.echoed)
+
+    def _pack(self, template: Template) -> bytes:
+        rows = np.column_stack([template.directions + 128, template.confidences])
+        body = np.rint(np.r_[rows.ravel(), template.tone]).astype(np.uint8).tobytes()
+        bias = struct.pack("<" + FIELDS, template.bias)
+        return reference_header(self.design, template.threshold, len(rows)) + bias + body
+
+    def _scores(
+        self, reference: Any, adaptation: bytes, takes: Sequence[Take]
+    ) -> tuple[int, Iterable[Iterator[int | None]]]:
+        own = Reference(self.design, reference, adaptation)
+        found = warps(self.design, self._unpack(own), [take.frames for take in takes], np.floor)
+        return own.threshold, (each.scores() for each in found)
+
+    def _unpack(self, own: Reference) -> Template:
+        values = np.asarray(own.template, np.float64)
+        rows = values[:-TONE].reshape(own.rows, -1)
+        return Template(rows[:, :-1] - 128, rows[:, -1], values[-TONE:], own.bias)
+
+
+class DefaultInFloats(Default):
+    exact = True
+
+    def _inputs(self, spectra: Analysis, found: Endpoints) -> Floats:
+        blocks, samples = len(found.floors), spectra.samples.astype(np.float64)
+        decibels, cepstra = spectra.decibels[:blocks], spectra.cepstra[:blocks]
+        return float_features.inputs(self.design, samples, decibels, cepstra, found.floors / DB)
+
+    def _frames(self, inputs: Floats) -> Any:
+        return float_features.frames(self.design, inputs)
+
+    def _scores(
+        self, reference: Any, adaptation: bytes, takes: Sequence[Take]
+    ) -> tuple[int, Iterable[Iterator[int | None]]]:
+        found = warps(self.design, reference, [take.frames for take in takes])
+        return reference.threshold, (each.scores() for each in found)
+
+
+def _phrase(found: Endpoints, count: int) -> Integers:
+    """Which of so many frames hold the last phrase."""
+    blocks = found.phrases[-1][0] if found.phrases else range(0)
+    return np.arange(max(blocks.start - REACH, 0) // 2, min((blocks.stop - REACH + 1) // 2, count))

@@ -1,0 +1,87 @@
+"""The unit's default front end in NumPy, over a whole recording at once, equal to it to the bit.
+
+voxlatch_unit.speech states the formulas and number formats.
+"""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from voxlatch_unit.speech.inputs import DECAY, DEEPEST, LIMIT, REACH, SLOPES, SMOOTHED, UNDER_PEAK
+from voxlatch_unit.speech.model import Model
+from voxlatch_unit.speech.network import HIDDEN_SHIFT, OUTPUT_SHIFT, RADIUS, SURE
+from voxlatch_unit.speech.pitch import DECIMATION, FRESH, LAGS, LONG_PENALTY, PEAK, SHORTEST, SPAN
+
+from ..kernels import Integers, correlate, integers
+from ..models import matrices
+
+
+def pitch(model: Model, samples: Integers) -> tuple[Integers, Integers]:
+    """Each block's period and voicing."""
+    taps = integers(model.pitch_filter)
+    edged = np.pad(samples, (len(taps) - DECIMATION, 0), mode="edge")
+    low = (sliding_window_view(edged, len(taps))[::DECIMATION] @ taps + 2048) >> 12
+    spans = sliding_window_view(np.pad(low, (SPAN - FRESH, 0)), SPAN)[::FRESH]
+    spans = spans * integers(model.pitch_window) >> 11
+    gains = (PEAK << 12) // np.abs(spans).max(axis=1, initial=1, keepdims=True)
+    lags = correlate(spans * gains >> 12, LAGS).T
+    lags = lags // ((lags[:, :1] >> 12) + 1) * integers(model.pitch_boost) >> 8
+
+    lag, here = np.arange(SHORTEST, LAGS - 1), lags[:, SHORTEST:-1]
+    rise, fall = here - lags[:, SHORTEST - 1 : -2], here - lags[:, SHORTEST + 1 :]
+    offset = ((rise - fall) << 7) // np.maximum(rise + fall, 1)
+    height = here + (offset * (rise - fall) >> 10)
+    merit = np.where((rise > 0) & (fall >= 0), height - LONG_PENALTY * lag, 0)
+    best = np.arange(len(lags)), merit.argmax(axis=1)
+    found = merit[best] > 0
+    return ((lag << 8) + offset)[best] * found, np.minimum(height[best] >> 2, 1024) * found
+
+
+def code_pitch(model: Model, periods: Integers, voicing: Integers) -> Integers:
+    knots = integers(model.pitch_knots)
+    periods, strength = periods.clip(knots[0], knots[-1]), voicing**2 >> 10
+    upper = np.maximum(np.searchsorted(knots, periods), 1)
+    share = strength * (periods - knots[upper - 1]) // (knots[upper] - knots[upper - 1])
+    coded, frames = np.zeros((len(periods), len(knots)), np.int64), np.arange(len(periods))
+    coded[frames, upper], coded[frames, upper - 1] = share, strength - share
+    return np.column_stack([coded, voicing])
+
+
+def code_spectrum(levels: Integers, cepstra: Integers, floors: Integers) -> Integers:
+    """The inputs other than pitch, for all but the first and last REACH blocks."""
+    spans = sliding_window_view(np.column_stack([levels, cepstra]), 2 * REACH + 1, axis=0)
+    slopes, smoothed = spans @ [-1, -2, 0, 2, 1], spans[:, 1:] @ [0, 1, 2, 1, 0]
+    scales = np.r_[32, np.arange(cepstra.shape[1]) + 3]
+    coded = np.hstack([(slopes * scales)[:, : SLOPES + 1], smoothed * scales[1:]]) >> 4
+    centres = levels[REACH:-REACH]
+    rising = centres + DECAY * np.arange(len(centres))
+    depths = np.maximum.accumulate(rising) - rising, centres - floors[2 * REACH :]
+    return np.hstack([coded, 16 * np.column_stack(depths).clip(0, DEEPEST)])
+
+
+def inputs(
+    model: Model, samples: Integers, levels: Integers, cepstra: Integers, floors: Integers
+) -> Integers:
+    coded = code_pitch(model, *pitch(model, samples))[REACH : len(levels) - REACH]
+    return np.hstack([coded, code_spectrum(levels, cepstra, floors)])
+
+
+def frames(model: Model, coded: Integers) -> Integers:
+    first, second = matrices(model)
+    centred = (coded[: len(coded) // 2 * 2] - integers(model.input_means)).clip(-LIMIT, LIMIT)
+    values = (centred * integers(model.input_gains) + (129 << 11) >> 12).clip(0, 127)
+    hidden = (integers(values @ first.T + model.hidden_biases) >> HIDDEN_SHIFT).clip(0, 127)
+    pooled = hidden[::2] + hidden[1::2] + 1 >> 1
+    outputs = integers(pooled @ second.T + model.output_biases) >> OUTPUT_SHIFT
+    raw = outputs[:, :-2]
+    bits = np.frexp((raw ^ raw >> 63).max(axis=1, initial=1, keepdims=True))[1]
+    scaled = raw << 15 - bits >> 4
+    roots = np.ceil(np.sqrt(1 + (scaled**2).sum(axis=1, keepdims=True)))
+    return np.column_stack(
+        [
+            scaled * ((RADIUS << 19) // integers(roots)) + (2 * RADIUS + 3 << 18) >> 19,
+            np.zeros(len(outputs), np.int64),
+            outputs[:, -2].clip(0, SURE),
+            outputs[:, -1].clip(0, 255),
+            values[1::2, SMOOTHED:UNDER_PEAK],
+        ]
+    )

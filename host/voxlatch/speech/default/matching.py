@@ -1,0 +1,158 @@
+"""The unit's warp in NumPy, for many takes at once, under the unit's own Scorer.
+
+Floats hold its sums exactly. Rounding down as it does gives its scores to the bit, and not
+rounding gives the float reference.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from voxlatch_unit.speech import warp
+from voxlatch_unit.speech.cues import BROAD, OWED_ANYWAY, OWED_SHARE
+from voxlatch_unit.speech.model import Model
+from voxlatch_unit.speech.scorer import Scorer
+
+from ..paper import Path
+from ..phrase import Floats
+
+Rounding = Callable[[Any], Any]
+
+_BATCH = 64
+
+
+@dataclass(frozen=True)
+class Template:
+    directions: Floats  # a row each, around 0
+    confidences: Floats
+    tone: Floats  # twice the frames' mean
+    bias: int = 0
+    threshold: int = 0
+
+
+def split(model: Model, frames: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """Directions around 0, confidences, commonnesses and tones."""
+    at = model.features
+    return frames[..., : at - 1] - 64, frames[..., at], frames[..., at + 1], frames[..., at + 2 :]
+
+
+class Warp(Scorer):
+    """One take's warp, done beforehand. The unit's scorer reads it off a frame at a time."""
+
+    def __init__(
+        self,
+        model: Model,
+        template: Template,
+        frames: Floats,
+        tables: tuple[Floats, NDArray[np.int8], Floats],
+        down: Rounding,
+    ) -> None:
+        self.model, self._template, self._down = model, template, down
+        self._frames, self._bias = frames.astype(np.float64), template.bias
+        self._likeness, self._moves, self._totals = (table[: len(frames)] for table in tables)
+
+    def scores(self) -> Iterator[int | None]:
+        self.restart(len(self._template.directions), self._template.bias)
+        for total in self._totals.tolist():
+            score = self.push(total)
+            yield None if score is None else int(score)
+
+    def best_path(self) -> Path:
+        """The frame that enters each row."""
+        return self.trace(int(self._totals.argmax()))[0]
+
+    def best_score(self) -> float:
+        """Of that path, even if the take ends with it."""
+        if self._measure(int(self._totals.argmax())) < 0:
+            return -np.inf
+        return self._score()
+
+    def trace(self, end: int) -> tuple[Path, Path]:
+        """The frame that entered each row, and the row of each frame from the path's first."""
+        entered: list[int] = []
+        rows, row, move = [], len(self._template.directions) - 1, self._moves.item
+        while row >= 0 and end >= 0:
+            rows.append(row)
+            step = int(move(end, row))
+            entered += [end] * step
+            row, end = row - step, end - 1
+        entered += [0] * (row + 1)  # of a take too short to reach every row
+        return np.array(entered[::-1]), np.array(rows[::-1])
+
+    def _advance(self, frame: Any) -> int:
+        return frame  # scores() gives the total in its place
+
+    def _measure(self, end: int) -> int:
+        entered, rows = self.trace(end)
+        if len(rows) >= warp.RING:
+            return -1
+        template, down = self._template, self._down
+        frames = np.arange(entered[0], end + 1)
+        _, confidence, commonness, tone = split(self.model, self._frames)
+        tones = down(2 * confidence[frames] @ tone[frames] / (confidence[frames].sum() + 1))
+        sure = template.confidences
+        heard, likeness = sure * confidence[entered], self._likeness[entered, np.arange(len(sure))]
+        whole = down(16 * (heard @ likeness) / (heard.sum() + 1))
+
+        stayed = (frames != entered[rows]) & (rows >= warp.OPENING)
+        frames, rows = frames[stayed], rows[stayed]
+        entering, staying = heard + warp.DUE * sure, sure[rows] * confidence[frames]
+        weights = entering + np.bincount(rows, staying, len(sure))
+        evidence = entering * likeness
+        evidence += np.bincount(rows, staying * self._likeness[frames, rows], len(sure))
+        owed = down(down(OWED_SHARE * whole / 16) * weights / 16)
+        owed += down(OWED_ANYWAY * heard.sum() / (sure.sum() + 1)) * sure
+        debts = np.cumsum(np.r_[0, owed - evidence])
+        self.cues = [
+            whole,
+            down(16 * (heard @ commonness[entered]) / (heard.sum() + 1)),
+            np.abs(tones - template.tone).sum(),
+            down((tones - 128)[BROAD:] @ (template.tone - 128)[BROAD:] / 8),
+            down((debts - np.minimum.accumulate(debts)).max() / (sure.sum() + 1)),
+        ]
+        return int(entered[0])
+
+
+def warps(
+    model: Model, template: Template, takes: Sequence[Floats], down: Rounding = np.asarray
+) -> Iterator[Warp]:
+    """Of each take's frames."""
+    for first in range(0, len(takes), _BATCH):
+        batch = takes[first : first + _BATCH]
+        frames = np.zeros((max(map(len, batch)), len(batch), batch[0].shape[1]))
+        for number, own in enumerate(batch):
+            frames[: len(own), number] = own
+        likeness, moves, totals = _tables(model, template, frames, down)
+        for number, own in enumerate(batch):
+            tables = likeness[:, number], moves[:, number], totals[:, number]
+            yield Warp(model, template, own, tables, down)
+
+
+def _tables(
+    model: Model, template: Template, frames: Floats, down: Rounding
+) -> tuple[Floats, NDArray[np.int8], Floats]:
+    """By frame and take: each row's likeness, each row's move, and the last row's total."""
+    directions, confidence, _, _ = split(model, frames)
+    sure, confidence = template.confidences, confidence[..., None]
+    products = np.tensordot(directions, template.directions.T, 1)
+    likeness = down(np.maximum(products - warp.UNLIKE, 0) / 2**warp.LIKENESS_SHIFT)
+    gains = sure * confidence * (likeness + warp.ENTERING)
+    staying = -warp.STAYING * confidence * (warp.ALIKE - likeness) - warp.WAITING
+    entering = 2 * gains
+    skipping = entering + np.roll(gains - warp.SKIPPING * sure, 1, axis=-1)
+
+    totals = np.full((len(frames) + 1, frames.shape[1], len(sure) + 2), float(warp.NO_PATH))
+    totals[..., 0], totals[..., 1] = -np.inf, 0
+    for stay, enter, skip, before, now in zip(
+        staying, entering, skipping, totals, totals[1:], strict=False
+    ):
+        stay += before[:, 2:]
+        enter += before[:, 1:-1]
+        skip += before[:, :-2]
+        np.maximum(np.maximum(stay, enter), skip, out=now[:, 2:])
+    best = totals[1:, :, 2:]
+    moves = (best > staying) * (1 + (best > entering).astype(np.int8))
+    return likeness, moves, best[..., -1]
