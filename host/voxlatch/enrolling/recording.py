@@ -36,7 +36,7 @@ def speaker(unit: Unit, tell: Tell) -> Iterator[None]:
             deadline = time.monotonic() + _CALL_WAIT_S
             while not unit.request("answer")["connected"]:
                 if time.monotonic() > deadline:
-                    raise VoxlatchError("Nobody called in five minutes: run the command again.")
+                    raise VoxlatchError("Nobody called in five minutes: begin again.")
                 time.sleep(0.2)
         yield
     finally:
@@ -97,7 +97,7 @@ def _record(
         fault = take_fault(method, recording.samples, [])
         silences = silences + 1 if fault and not recording.heard else 0
         if silences == _MOST_SILENCES:
-            raise VoxlatchError("The unit hears no phrase: test its microphone with `host status`.")
+            raise VoxlatchError("The unit hears no phrase: test its microphone (`host status`).")
         if fault:
             tell(f"  That take was {fault}.")
         elif not (recording.heard and recording.whole):

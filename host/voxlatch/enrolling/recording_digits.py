@@ -33,7 +33,7 @@ def record_digits(
                 return said
         raise VoxlatchError(
             f"{_TRIES} tries gave no good take of {digits}: have the person say all five digits "
-            "after the beep, or test the microphone with `host status`."
+            "after the beep, or test the microphone (`host status`)."
         )
 
     tell("After each beep the person repeats the digits in their own language, a little apart.")

@@ -1,8 +1,11 @@
 """Who changed what, and who looked at a code."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
+from ..text import login
 from .database import Database
 from .rows import Customer
 
@@ -20,6 +23,20 @@ class Deed:
 class Audit:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self.who = login()  # makes the changes
+        self._nested = False
+
+    @contextmanager
+    def change(self, action: str, customer: Customer | None = None) -> Iterator[int]:
+        """A change to the site, with its entry. One that is part of another has none of its own."""
+        nested, self._nested = self._nested, True
+        try:
+            with self._database.change() as revision:
+                yield revision
+                if not nested:
+                    self.note(self.who, action, customer)
+        finally:
+            self._nested = nested
 
     def note(self, who: str, action: str, customer: Customer | int | None = None) -> None:
         """The action must name no customer and hold no code, since nothing ever erases it."""

@@ -45,7 +45,7 @@ class Digits:
         except BadTakesError as error:
             raise BadTakesError(
                 f"The digits of {before[0][0] if before else 'a removed customer'} do not suit "
-                "this model, so they are refused: run `host enroll NAME --replace` for them."
+                "this model, so they are refused: enrol them again (`host enroll NAME --replace`)."
             ) from error
         with self._database.transaction():
             if self._database.run(name_and_state, customer) == before:

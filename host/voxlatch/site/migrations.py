@@ -97,6 +97,34 @@ def _to_format_7(run: Run) -> None:
     run("ALTER TABLE offered_takes ADD COLUMN digits TEXT NOT NULL DEFAULT ''")
 
 
+def _to_format_8(run: Run) -> None:
+    """Lockdowns, what each unit has confirmed, and the rate of each take."""
+    number, text = "INTEGER NOT NULL DEFAULT 0", "TEXT NOT NULL DEFAULT ''"
+    for table in ("takes", "offered_takes", "digit_takes"):
+        run(f"ALTER TABLE {table} ADD COLUMN rate INTEGER NOT NULL DEFAULT 8000")
+    for what in ("withdrawal", "voice", "code", "visitor"):
+        run(f"ALTER TABLE customers ADD COLUMN {what}_revision {number}")
+    for column in (
+        *(f"lockdown {number}", f"ordered {number}", f"ordered_by {text}", f"obeyed {number}"),
+        *(f"rostered {number}", "doubted INTEGER", "held_until INTEGER", f"offline {number}"),
+        f"trouble {text}",
+    ):
+        run(f"ALTER TABLE units ADD COLUMN {column}")
+    run("ALTER TABLE holdings ADD COLUMN stage TEXT NOT NULL DEFAULT 'whole'")
+    run("""CREATE TABLE lent_lines (
+               unit INTEGER NOT NULL REFERENCES units,
+               customer INTEGER NOT NULL REFERENCES customers ON DELETE CASCADE,
+               PRIMARY KEY (unit, customer)) WITHOUT ROWID""")
+    run("""CREATE TABLE refusals (
+               customer INTEGER NOT NULL REFERENCES customers ON DELETE CASCADE,
+               unit INTEGER NOT NULL REFERENCES units, reason TEXT NOT NULL,
+               PRIMARY KEY (customer, unit, reason)) WITHOUT ROWID""")
+    run("CREATE TABLE preferences (name TEXT NOT NULL PRIMARY KEY, value TEXT NOT NULL)")
+    run("UPDATE customers SET withdrawal_revision = revision, voice_revision = revision")
+    # A line holds visitors' codes that it must now lose.
+    run("UPDATE units SET rostered = CASE kind WHEN 'door' THEN synced ELSE 0 END")
+
+
 def _fold_again(run: Run, table: str, condition: str = "1") -> None:
     """Of names that now match, the plainest stays, and the others get a number: "NAME (2)"."""
     rows = run(f"SELECT id, name FROM {table} WHERE {condition} ORDER BY length(name), id")
@@ -119,4 +147,5 @@ STEPS: list[Callable[[Run], None]] = [
     _to_format_5,
     _to_format_6,
     _to_format_7,
+    _to_format_8,
 ]

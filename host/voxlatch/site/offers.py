@@ -43,7 +43,9 @@ class Offers:
                 raise VoxlatchError("The invitation was cancelled meanwhile: invite them again.")
             self._customers.uninvite(customer)
             self.drop(customer)
-            sql, now = "INSERT INTO offered_takes VALUES (NULL, ?, ?, ?, ?, ?)", int(time.time())
+            sql = """INSERT INTO offered_takes (customer, unit, time, samples, digits)
+                     VALUES (?, ?, ?, ?, ?)"""
+            now = int(time.time())
             for digits, samples in takes:
                 sound = samples.astype("<i2").tobytes()
                 self._database.run(sql, customer.id, unit.id, now, sound, digits)

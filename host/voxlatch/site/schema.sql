@@ -50,7 +50,12 @@ CREATE TABLE customers (
     visitor_ends INTEGER NOT NULL DEFAULT 0,
     visitor_uses INTEGER NOT NULL DEFAULT 0,  -- at each unit; 0: without limit
     visitor_enrols INTEGER NOT NULL DEFAULT 0,  -- that code opens nothing, and begins an enrolment
-    reissued INTEGER NOT NULL DEFAULT 0  -- when they last got a new code
+    reissued INTEGER NOT NULL DEFAULT 0,  -- when they last got a new code
+    -- The last revision that took something from them, and those that gave them each of these.
+    withdrawal_revision INTEGER NOT NULL DEFAULT 0,
+    voice_revision INTEGER NOT NULL DEFAULT 0,
+    code_revision INTEGER NOT NULL DEFAULT 0,
+    visitor_revision INTEGER NOT NULL DEFAULT 0
 );
 CREATE UNIQUE INDEX customers_by_visitor_code ON customers (visitor_code);
 CREATE INDEX customers_by_revision ON customers (revision);
@@ -60,7 +65,8 @@ CREATE INDEX customers_everywhere ON customers (everywhere);
 CREATE TABLE takes (
     id INTEGER PRIMARY KEY,
     customer INTEGER NOT NULL REFERENCES customers ON DELETE CASCADE,
-    samples BLOB NOT NULL  -- 8 kHz, 16 bits, little-endian
+    samples BLOB NOT NULL,  -- 16 bits, little-endian
+    rate INTEGER NOT NULL DEFAULT 8000
 );
 CREATE INDEX takes_by_customer ON takes (customer);
 
@@ -71,7 +77,8 @@ CREATE TABLE offered_takes (
     unit INTEGER NOT NULL REFERENCES units,
     time INTEGER NOT NULL,
     samples BLOB NOT NULL,
-    digits TEXT NOT NULL DEFAULT ''  -- none in a take of the phrase
+    digits TEXT NOT NULL DEFAULT '',  -- none in a take of the phrase
+    rate INTEGER NOT NULL DEFAULT 8000
 );
 
 -- References, built from the takes whenever one is missing or was built for another model.
@@ -102,7 +109,8 @@ CREATE TABLE digit_takes (
     id INTEGER PRIMARY KEY,
     customer INTEGER NOT NULL REFERENCES customers ON DELETE CASCADE,
     digits TEXT NOT NULL,
-    samples BLOB NOT NULL
+    samples BLOB NOT NULL,
+    rate INTEGER NOT NULL DEFAULT 8000
 );
 CREATE INDEX digit_takes_by_customer ON digit_takes (customer);
 
@@ -135,7 +143,18 @@ CREATE TABLE units (
     log_position INTEGER NOT NULL DEFAULT 0,  -- the number of the next entry to collect
     log_reported INTEGER NOT NULL DEFAULT 0,  -- the last row whose alarms a sync has told
     collected_time INTEGER,  -- of its log
-    url TEXT  -- where it was last reached, if that was no serial port
+    url TEXT,  -- where it was last reached, if that was no serial port
+    -- What is wanted of it.
+    lockdown INTEGER NOT NULL DEFAULT 0,
+    ordered INTEGER NOT NULL DEFAULT 0,  -- revision of the last lockdown or release
+    ordered_by TEXT NOT NULL DEFAULT '',
+    -- What it has confirmed, with `synced`, `holdings` and `refusals`.
+    obeyed INTEGER NOT NULL DEFAULT 0,  -- the last `ordered` that it stored
+    rostered INTEGER NOT NULL DEFAULT 0,  -- revision of its roster and timetable
+    doubted INTEGER,  -- revision since which none of that is sure, as after a restore
+    held_until INTEGER,
+    offline INTEGER NOT NULL DEFAULT 0,  -- this and the trouble are as `host serve` last saw it
+    trouble TEXT NOT NULL DEFAULT ''
 );
 
 CREATE TABLE admissions (
@@ -145,11 +164,27 @@ CREATE TABLE admissions (
 ) WITHOUT ROWID;
 CREATE INDEX admissions_by_customer ON admissions (customer);
 
+-- The telephone lines that take the visitor's code which a customer has been lent.
+CREATE TABLE lent_lines (
+    unit INTEGER NOT NULL REFERENCES units,
+    customer INTEGER NOT NULL REFERENCES customers ON DELETE CASCADE,
+    PRIMARY KEY (unit, customer)
+) WITHOUT ROWID;
+
 -- Who may be in a unit's flash. It outlives the customer, until the unit has synced.
 CREATE TABLE holdings (
     unit INTEGER NOT NULL REFERENCES units,
     customer INTEGER NOT NULL,
+    stage TEXT NOT NULL DEFAULT 'whole',  -- sending, rostered, whole (with their voice) or leaving
     PRIMARY KEY (unit, customer)
+) WITHOUT ROWID;
+
+-- Whom a unit turns away though the site admits them there, as its last sync found.
+CREATE TABLE refusals (
+    customer INTEGER NOT NULL REFERENCES customers ON DELETE CASCADE,
+    unit INTEGER NOT NULL REFERENCES units,
+    reason TEXT NOT NULL,
+    PRIMARY KEY (customer, unit, reason)
 ) WITHOUT ROWID;
 
 CREATE TABLE settings (
@@ -158,6 +193,9 @@ CREATE TABLE settings (
     value NOT NULL,  -- JSON, or a prompt's sound
     PRIMARY KEY (unit, name)
 );
+
+-- What the computer remembers and no unit needs, as JSON.
+CREATE TABLE preferences (name TEXT NOT NULL PRIMARY KEY, value TEXT NOT NULL);
 
 CREATE TABLE log (
     id INTEGER PRIMARY KEY,

@@ -201,7 +201,8 @@ class Units:
     def begin_sync(self, unit: UnitRecord, customers: Iterable[Customer]) -> None:
         """Record that the unit may hold these customers, even if the sync then fails."""
         for customer in customers:
-            self._database.run("INSERT OR IGNORE INTO holdings VALUES (?, ?)", unit.id, customer.id)
+            sql = "INSERT OR IGNORE INTO holdings (unit, customer) VALUES (?, ?)"
+            self._database.run(sql, unit.id, customer.id)
 
     def end_sync(
         self,

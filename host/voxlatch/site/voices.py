@@ -85,7 +85,7 @@ class Voices:
             name = self._database.value("SELECT name FROM customers WHERE id = ?", customer)
             raise BadTakesError(
                 f"The takes of {name or 'a removed customer'} do not suit this model, so they are "
-                "refused: run `host enroll NAME --replace`."
+                "refused: enrol them again (`host enroll NAME --replace`)."
             ) from error
 
     def influences(self, customer: int) -> list[int]:
@@ -108,7 +108,8 @@ class Voices:
         """Drop their takes, and every reference that those helped to shape."""
         run = self._database.run
         influenced = "SELECT customer FROM influences WHERE other = ?"
-        run(f"UPDATE customers SET revision = ? WHERE id IN ({influenced})", revision, customer)
+        holding = f"SELECT unit FROM holdings WHERE customer IN ({influenced})"
+        run(f"UPDATE units SET changed = ? WHERE id IN ({holding})", revision, customer)
         run(f"DELETE FROM voices WHERE customer IN ({influenced})", customer)
         run("DELETE FROM voices WHERE customer = ?", customer)
         run("DELETE FROM takes WHERE customer = ?", customer)

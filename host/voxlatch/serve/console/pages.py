@@ -63,6 +63,8 @@ def page(pages: Blueprint, rule: str, anybody: bool = False) -> Callable[[View],
 def site() -> Site:
     if "site" not in g:
         g.site = Site(service().folder)
+    if g.get("session"):
+        g.site.audit.who = g.session.name
     return g.site
 
 
@@ -75,10 +77,9 @@ def is_manager() -> bool:
 
 
 def fingerprint() -> str:
-    alarms = site().log.mark(ALARMS_READER)
-    return str(
-        hash((service().fingerprint(), site().log.newest(), site().database.revision(), alarms))
-    )
+    database, log = site().database, site().log
+    newest = log.newest(), database.revision(), database.value("SELECT max(id) FROM audit")
+    return str(hash((service().fingerprint(), log.mark(ALARMS_READER), *newest)))
 
 
 def field(name: str) -> str:
