@@ -216,5 +216,7 @@ class Peripheral:
     def _status(self) -> bytes:
         self._tamper_told = self.tamper or self.tamper_untold
         status = _LSTATR + bytes([self._tamper_told, self._restarted])
+        if self._restarted:  # a panel shows a power failure until it is told that there is none
+            self._tamper_told = None
         self.tamper_untold = self._restarted = False
         return status

@@ -34,14 +34,14 @@ def test_from_install_mode_to_a_card_and_the_panels_verdict(reader):
         panel.submit_command(3, commands.Buzzer(on_count=2, off_count=1, rep_count=2))
         until(lambda: len(Events(sim.events).of("beeper")) == 2)
         reader.play("tamper open", "tamper close")
-        until(lambda: panel.statuses == [(0, 1), (1, 0), (0, 0)])
+        until(lambda: panel.statuses == [(0, 1), (0, 0), (1, 0), (0, 0)])
         events = Events(sim.events[seen:])
         assert events.decisions == [False, True] and not events.of("relay")
         assert events.switched("green") == [True] and not events.of("red")
         assert [beep["length_ms"] for beep in events.of("beeper")] == [200, 200]
 
         sim.do("power-cut")  # the key outlasts it
-        until(lambda: panel.statuses[3:] == [(0, 1)])
+        until(lambda: panel.statuses[4:] == [(0, 1), (0, 0)])
         assert panel.cards(3) == [CARD]
     reasons = [reason for event, reason in reader.log() if event in ("osdp", "uncollected")]
     assert reasons == ["install-mode", "key-by-panel"]

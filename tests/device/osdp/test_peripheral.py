@@ -68,7 +68,7 @@ class Caller:
 @pytest.fixture
 def caller():
     caller = Caller(reader_with())
-    assert caller.ask(POLL) == b"\x48\0\1"
+    assert [caller.ask(POLL), caller.ask(POLL)] == [b"\x48\0\1", b"\x48\0\0"]
     return caller
 
 
@@ -107,7 +107,7 @@ def test_libosdp_works_the_light_and_the_beeper_and_hears_of_tampering():
     reader = reader_with()
     signals, flash = reader.signals, commands.TemporaryLEDParams
     with panel_on(Wire(reader.hear), flags=[osdp.LibFlag.EnforceSecure]) as panel:
-        until(lambda: panel.statuses)
+        until(lambda: panel.statuses == [(0, 1), (0, 0)])  # a loss of power, and its end
         red = flash(on_count=1, off_count=2, on_color=osdp.LEDColor.Red, timer_count=5)
         beeps = commands.Buzzer(on_count=1, off_count=2, rep_count=3)
         for order in STEADY_GREEN, commands.LED(temporary=red), beeps:
@@ -119,7 +119,7 @@ def test_libosdp_works_the_light_and_the_beeper_and_hears_of_tampering():
             reader.pass_time(100)
         assert colours == [1, 0, 0, 1, 0, 2, 2]
         reader.tamper_untold = True  # it opened and shut between two polls
-        until(lambda: panel.statuses == [(0, 1), (1, 0), (0, 0)])
+        until(lambda: panel.statuses[2:] == [(1, 0), (0, 0)])
     reader.pass_time(8000)
     assert (signals.colour(), signals.beeps) == (0, b"")
 
@@ -156,7 +156,7 @@ def test_a_lost_reply_and_a_damaged_command_deliver_a_card_once():
     offer(reader)
     with panel_on(Wire(exchange)) as panel:
         until(lambda: len(faults) > 5)
-    assert panel.cards() == [CARD] and len(panel.statuses) == 1  # so in the one session
+    assert panel.cards() == [CARD] and len(panel.statuses) == 2  # so in the one session
 
 
 def test_a_bus_shared_with_libosdps_own_reader():
