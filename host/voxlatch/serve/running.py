@@ -1,6 +1,5 @@
 """Starts the service, its outlets and its console, and stops them."""
 
-import logging
 import socket
 import threading
 from collections.abc import Iterator, Sequence
@@ -9,8 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from cheroot import wsgi
-from cheroot.ssl.builtin import BuiltinSSLAdapter
 from flask import Blueprint
 
 from ..errors import VoxlatchError
@@ -19,6 +16,7 @@ from .console.signing_in import is_loopback
 from .mqtt import Mqtt
 from .outlet import Outlet
 from .service import Service
+from .web_server import Server, Tls
 from .webhook import Webhook
 
 _THREADS = 16
@@ -53,7 +51,7 @@ def serve(
         )
     service = Service(folder, ports)
     app, token = console.create(service, bool(tls), extra)
-    server = _Server((host, port), app, _THREADS, server_name="Voxlatch")
+    server = Server((host, port), app, _THREADS, server_name="Voxlatch")
     server.ssl_adapter, server.max_request_header_size = tls, _MOST_HEADER_BYTES
     outlets: list[Outlet] = [Mqtt(service, mqtt)] if mqtt else []
     outlets += [Webhook(service, webhook)] if webhook else []
@@ -75,13 +73,6 @@ def serve(
         server.stop()
 
 
-class _Server(wsgi.Server):
-    def error_log(self, msg: str = "", level: int = logging.INFO, traceback: bool = False) -> None:
-        logging.getLogger(__name__).log(
-            level if traceback else logging.DEBUG, msg, exc_info=traceback
-        )
-
-
 def _parse(listen: str) -> tuple[str, int]:
     try:
         parts = urlsplit(f"//{listen}")
@@ -98,13 +89,13 @@ def _shown(host: str) -> str:
     return f"[{host}]" if ":" in host else host
 
 
-def _tls(certificate: Path | None, key: Path | None) -> BuiltinSSLAdapter | None:
+def _tls(certificate: Path | None, key: Path | None) -> Tls | None:
     if not certificate:
         if key:
             raise VoxlatchError("A key is no use without its certificate: give --tls-cert too.")
         return None
     try:
-        return BuiltinSSLAdapter(str(certificate), str(key or certificate))
+        return Tls(str(certificate), str(key or certificate))
     except OSError as error:
         raise VoxlatchError(
             f"Cannot use {certificate} and its key ({error.strerror}): give a pair, as PEM."
