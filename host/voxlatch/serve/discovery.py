@@ -63,9 +63,12 @@ def configurations(
         "origin": {"name": "Voxlatch", "sw_version": VERSION},
     }
     service, own = {"topic": f"voxlatch/{node}/availability"}, {"topic": f"{base}/availability"}
+    # Not for events: Home Assistant hides those of an entity that is unavailable, and repeats
+    # the last one when it is available again.
+    availability = {"availability": [service, own], "availability_mode": "all"}
     return {
         f"{PREFIX}/{component}/{node}/{unit.hardware}_{key}/config": shared
         | {"unique_id": f"voxlatch_{unit.hardware}_{key}", **entity}
-        | {"availability": [service, own], "availability_mode": "all"}
+        | ({} if component == "event" else availability)
         for key, (component, entity) in entities.items()
     }

@@ -17,6 +17,7 @@ from ..site import Site, UnitRecord
 from ..site.log import ALARMS, Event
 from . import discovery
 from .discovery import topic_of
+from .home_assistant import HomeAssistant
 from .outlet import Outlet, message
 from .service import Service
 
@@ -25,9 +26,10 @@ _LOOK_S = 0.1
 _KEEP_ALIVE_S = 15
 _BATCH = 200
 _PUBLIC_ALARMS = [alarm for alarm in ALARMS if alarm != "duress"]
-_BIRTH = f"{discovery.PREFIX}/status"
+_STATUS = f"{discovery.PREFIX}/status"
 # A broker that has been away has no subscribers at first, and Home Assistant tries every 10 s.
 _SUBSCRIBERS_RETURN_S = 12.0
+_DISCOVERED_S = 2.0  # by when Home Assistant has subscribed for a new entity
 
 log = logging.getLogger(__name__)
 
@@ -36,8 +38,12 @@ class Mqtt(Outlet):
     longest_wait_s = 4.0
 
     def __init__(self, service: Service, url: str) -> None:
+        # A password may hold any character, so it is taken out before the address is parsed.
+        scheme, _, rest = url.partition("://")
+        login, _, place = rest.rpartition("@")
+        self._user, _, self._password = map(unquote, login.partition(":"))
         try:
-            self._url = urlsplit(url)
+            self._url = urlsplit(f"{scheme}://{place}")
             self._port = self._url.port or _PORTS[self._url.scheme]
             if self._url.scheme not in _PORTS or not self._url.hostname:
                 raise ValueError
@@ -52,6 +58,7 @@ class Mqtt(Outlet):
         self._retained: dict[str, str] = {}
         self._revision = b""
         self._refusal = ""
+        self._statuses: list[bytes] = []  # Home Assistant's, yet to be dealt with
         availability = f"voxlatch/{self._node}/availability"
         returning = bool(self.service.outlets[self.name])
         self._client = client = self._new_client()
@@ -62,6 +69,8 @@ class Mqtt(Outlet):
             while not client.is_connected():
                 self._turn()
             self._hold_until = time.monotonic() + _SUBSCRIBERS_RETURN_S * returning
+            self._discovered_at = 0.0
+            self._home = HomeAssistant(site.log, self.name)
             self._describe()
             self._subscribe()
             self._wait_for([client.publish(availability, "online", 1, retain=True)])
@@ -69,8 +78,8 @@ class Mqtt(Outlet):
             while not self.service.stopping.is_set():
                 self._describe()
                 self._publish_states()
-                if time.monotonic() >= self._hold_until:
-                    self._publish_events()
+                self._follow_home_assistant()
+                self._publish_events()
                 self._turn()
             self._wait_for([client.publish(availability, "offline", 1, retain=True)])
         finally:
@@ -78,8 +87,8 @@ class Mqtt(Outlet):
 
     def _new_client(self) -> Client:
         client = Client(CallbackAPIVersion.VERSION2, self._node, protocol=MQTTv5)
-        if self._url.username:
-            client.username_pw_set(unquote(self._url.username), unquote(self._url.password or ""))
+        if self._user:
+            client.username_pw_set(self._user, self._password)
         if self._url.scheme == "mqtts":
             client.tls_set()
         client.on_connect = client.on_publish = self._note_refusal
@@ -99,7 +108,7 @@ class Mqtt(Outlet):
         self._client.subscribe(
             [
                 ("voxlatch/+/open", unretained),
-                (_BIRTH, unretained),
+                (_STATUS, SubscribeOptions(qos=1)),
                 (own, SubscribeOptions(noLocal=True)),
             ]
         )
@@ -118,6 +127,8 @@ class Mqtt(Outlet):
             if self._retained.get(topic) != payload:
                 self._client.publish(topic, payload, qos=1, retain=True)
                 self._retained[topic] = payload
+                if topic.startswith(f"{discovery.PREFIX}/event/"):
+                    self._discovered_at = time.monotonic() + _DISCOVERED_S
 
     def _describe(self) -> None:
         site = self._site
@@ -145,18 +156,32 @@ class Mqtt(Outlet):
             if status.link != "lent":
                 self._retain({f"{base}/availability": status.link})
 
+    def _follow_home_assistant(self) -> None:
+        while self._statuses:
+            status = self._statuses.pop(0)
+            if status == b"offline":
+                self._home.note_offline()
+            elif status == b"online":
+                self._home.note_online()
+                self._hold_until = 0
+        self._home.pass_time()
+
     def _publish_events(self) -> None:
+        """Even while Home Assistant is away, since it may not be the only subscriber."""
         unread = self._site.log.unread(self.name, _BATCH)
         if not unread:
             return
         self._describe()  # a unit may be newer, or newly named
+        if time.monotonic() < max(self._hold_until, self._discovered_at):
+            return
         sent = []
         for number, event in unread:
-            if topic := self._topic_for(event):
+            if (topic := self._topic_for(event)) and self._home.wants(number, event):
                 payload = json.dumps({"event_type": event.event} | message(number, event))
                 sent.append(self._client.publish(topic, payload, qos=1))
         self._wait_for(sent)
         self._site.log.mark_read(self.name, unread[-1][0])
+        self._home.note_sent(unread[-1][0])
 
     def _topic_for(self, event: Event) -> str | None:
         if event.unit not in self._units:  # retired
@@ -168,9 +193,9 @@ class Mqtt(Outlet):
         return f"{topic_of(unit)}/{leaves[event.event]}" if event.event in leaves else None
 
     def _take(self, received: MQTTMessage) -> None:
-        if received.topic == _BIRTH:
-            if received.payload == b"online":
-                self._hold_until = 0
+        if received.topic == _STATUS:
+            if not (received.retain and received.payload == b"online"):  # which may be long stale
+                self._statuses.append(bytes(received.payload))
         elif received.topic.endswith("/config"):
             if received.payload and received.topic not in self._retained:  # from an earlier run
                 self._retain({received.topic: ""})

@@ -24,7 +24,10 @@ class Webhook(Outlet):
         except ValueError:
             parts = urllib3.util.Url()
         if parts.scheme not in ("http", "https") or not parts.host:
-            raise VoxlatchError("The webhook is no web address: give one as https://HOST/PATH.")
+            raise VoxlatchError(
+                "The webhook is no web address: give one as https://HOST/PATH, "
+                "and write # / ? in a password as %23 %2F %3F."
+            )
         self._url = parts._replace(auth=None).url
         self._headers = urllib3.make_headers(
             user_agent=f"Voxlatch/{VERSION}", basic_auth=parts.auth and unquote(parts.auth)

@@ -162,13 +162,22 @@ class Log:
     def mark(self, reader: str) -> int:
         return self._database.value("SELECT position FROM marks WHERE reader = ?", reader) or 0
 
+    def marks(self) -> dict[str, int]:
+        return {row[0]: row[1] for row in self._database.run("SELECT reader, position FROM marks")}
+
+    def set_mark(self, reader: str, mark: int | None) -> None:
+        """Even to an earlier event. None forgets the reader."""
+        if mark is None:
+            self._database.run("DELETE FROM marks WHERE reader = ?", reader)
+        else:
+            self._database.run("REPLACE INTO marks VALUES (?, ?)", reader, mark)
+
     def add_reader(self, reader: str) -> None:
         """Register a reader. A new one starts from now, and gets no earlier events."""
         self._database.run("INSERT OR IGNORE INTO marks VALUES (?, ?)", reader, self.newest())
 
     def mark_read(self, reader: str, mark: int) -> None:
-        position = min(max(mark, self.mark(reader)), self.newest())
-        self._database.run("REPLACE INTO marks VALUES (?, ?)", reader, position)
+        self.set_mark(reader, min(max(mark, self.mark(reader)), self.newest()))
 
     def refusals(
         self, since: date, fewest: int, share: float

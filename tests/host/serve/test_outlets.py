@@ -5,6 +5,8 @@ import json
 import socket
 import subprocess
 import threading
+import time
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
@@ -12,6 +14,7 @@ from paho.mqtt.client import CallbackAPIVersion, Client
 
 from tests.host.serve.conftest import serving, until
 from voxlatch.errors import VoxlatchError
+from voxlatch.serve import home_assistant, mqtt
 from voxlatch.serve.running import serve
 
 
@@ -54,6 +57,62 @@ class Broker:
         return {entity["name"]: entity for entity in map(json.loads, filter(None, latest.values()))}
 
 
+class HomeAssistant:
+    """As its MQTT integration: a will, no session, and `online` once it has subscribed."""
+
+    def __init__(self, broker, retain=False):
+        self._broker, self._retain, self.events = broker, retain, []
+
+    def start(self):
+        self._client = client = Client(CallbackAPIVersion.VERSION2)
+        client.will_set("homeassistant/status", "offline", retain=self._retain)
+        client.on_message = lambda _c, _d, m: self.events.append(json.loads(m.payload))
+        client.connect("127.0.0.1", self._broker.port)
+        client.subscribe([("voxlatch/+/alarm", 0), ("voxlatch/+/try", 0)])
+        client.publish("homeassistant/status", "online", retain=self._retain)
+        client.loop_start()
+        until(lambda: self._broker.on("/status")[-1:] == ["online"])
+
+    def hang(self):
+        self._client.on_message = None
+
+    def stop(self):
+        self._client.loop_stop()
+        self._client.socket().close()  # with no farewell, so that the broker publishes the will
+        until(lambda: self._broker.on("/status")[-1:] == ["offline"])
+        time.sleep(0.3)  # for the service to hear it too
+
+    def has(self, *kinds):
+        until(lambda: len(self.events) >= len(kinds), seconds=20)
+        time.sleep(0.3)  # for any that should not come
+        return tuple(event["event_type"] for event in self.events) == kinds
+
+
+@pytest.fixture
+def publish(site, broker, monkeypatch):
+    """Logs events at a unit that is not plugged in, and waits until the broker has them."""
+    monkeypatch.setattr(mqtt, "_DISCOVERED_S", 0)
+    site.database.run(
+        "INSERT INTO units (name, folded_name, hardware, kind, changed) VALUES (?1, ?1, ?1, ?1, 1)",
+        "door",
+    )
+
+    def publish(*kinds):
+        blank = {"date": 0, "boot": 1, "uptime": 1, "customer": 0, "score": None, "reason": ""}
+        site.log.add(site.units.get("door"), [blank | {"event": k} for k in kinds], 1, 0)
+        until(lambda: site.log.mark("MQTT") == site.log.newest())
+
+    return publish
+
+
+@contextmanager
+def connected(site, broker, url=None):
+    broker.messages.clear()
+    with serve(site.folder, "127.0.0.1:0", mqtt=url or broker.url):
+        until(lambda: "online" in broker.on("/availability"))
+        yield
+
+
 @pytest.fixture
 def broker(program, tmp_path):
     broker = Broker(program("mosquitto"), tmp_path)
@@ -72,6 +131,7 @@ def test_a_unit_is_a_device_with_its_state_and_tries_and_no_secret(rig, broker):
         assert {*entities} == {*"Lock Lockdown Tamper Try Alarm Door Forced Propped".split()}  # noqa: SIM905
         assert {entity["device"]["name"] for entity in entities.values()} == {"front"}
         assert len({entity["unique_id"] for entity in entities.values()}) == len(entities)
+        assert "availability" not in entities["Alarm"] | entities["Try"]
         service, own = (place["topic"] for place in entities["Door"]["availability"])
         until(lambda: broker.on(service)[-1:] == broker.on(own)[-1:] == ["online"])
 
@@ -145,6 +205,80 @@ def test_events_outlast_the_broker_and_the_service(rig, broker):
     with serving(rig, mqtt=broker.url):
         until(lambda: len(broker.on("/alarm")) == 2)
     assert [json.loads(a)["event_type"] for a in broker.on("/alarm")] == ["forced", "tamper"]
+
+
+def test_home_assistant_gets_what_it_missed_and_no_more(site, broker, publish, monkeypatch):
+    monkeypatch.setattr(home_assistant, "_NOTICED_S", 0)
+    home = HomeAssistant(broker)
+    home.start()
+    with connected(site, broker):
+        publish("tamper", "accepted")
+        assert home.has("tamper", "accepted")
+        home.stop()
+        publish("refused", "forced")
+        until(lambda: len(broker.on("/alarm")) == 2)  # other subscribers do not wait
+        home.start()
+        assert home.has("tamper", "accepted", "refused", "forced")
+        home.stop()
+        home.start()
+        publish("propped")
+        assert home.has("tamper", "accepted", "refused", "forced", "propped")
+
+
+def test_an_alarm_is_repeated_if_the_broker_was_slow_to_miss_home_assistant(site, broker, publish):
+    home = HomeAssistant(broker)
+    with connected(site, broker):
+        home.start()
+        publish("accepted")
+        assert home.has("accepted")
+        home.hang()
+        publish("forced")
+        home.stop()
+        home.start()
+        assert home.has("accepted", "forced")
+
+
+@pytest.mark.parametrize("back_first", [False, True])
+def test_what_home_assistant_missed_outlasts_the_service(site, broker, publish, back_first):
+    home = HomeAssistant(broker)
+    with connected(site, broker):
+        home.start()
+        home.stop()
+        publish("refused", "forced")
+    if back_first:
+        home.start()
+    with connected(site, broker):
+        if not back_first:
+            until(lambda: broker.on("/alarm"))
+            home.start()
+        assert home.has("refused", "forced")
+
+
+@pytest.mark.parametrize(("retain", "missed"), [(False, ["forced"]), (True, ["refused", "forced"])])
+def test_home_assistant_may_have_left_before_the_service_began(
+    site, broker, publish, monkeypatch, retain, missed
+):
+    monkeypatch.setattr(home_assistant, "_NOTICED_S", 0)
+    home = HomeAssistant(broker, retain)
+    home.start()
+    home.stop()
+    with connected(site, broker):
+        publish("refused", "forced")
+        home.start()
+        assert home.has(*missed)
+
+
+@pytest.mark.parametrize("written", ["12#a/b?c@d:[e] é", "12%23a%2Fb%3Fc%40d:[e]%20%C3%A9"])
+def test_a_brokers_password_may_hold_any_character(site, broker, program, tmp_path, written):
+    broker.stop()
+    passwords = tmp_path / "passwords"
+    command = [program("mosquitto_passwd"), "-c", "-b", passwords, "door", "12#a/b?c@d:[e] é"]
+    subprocess.run(command, check=True)
+    with broker.settings.open("a") as settings:
+        print(f"user {getpass.getuser()}\npassword_file {passwords}", file=settings)
+    broker.start()
+    with connected(site, broker, broker.url.replace("//", f"//door:{written}@")):
+        pass
 
 
 def test_a_broker_that_refuses_is_told_without_the_password(rig, broker):
