@@ -1,24 +1,21 @@
-"""Backups: whole copies of the site's database, encrypted unless asked otherwise.
+"""Backups: whole copies of the site's database, encrypted unless asked otherwise."""
 
-A copy is worked on in memory, so a command that is killed leaves none hidden on the disk.
-"""
-
-import hashlib
-import json
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ..errors import VoxlatchError, as_path, file_errors
 from ..text import some
-from . import Site, database_path, encryption
-from .database import SEAL, DamagedError, Database, create_if_missing, damaged
+from . import Site, copying, database_path, encryption, seals
+from .database import DamagedError, Database, create_if_missing
 
+_BLOCK, _FLUSHED = 2**20, 2**24  # bytes
 _FIRST_SECRET = "SELECT secret FROM secrets ORDER BY number LIMIT 1"  # all copies of a site have it
 
 
@@ -52,16 +49,33 @@ def backup(
     check_destination(site, path, overwrite)
     if not plain:
         passphrase = encryption.choose(passphrase, ", or give --plain if you encrypt it yourself")
-    with _sound_copy(site.database) as copy:
-        if path.exists():
-            _check_same_site(site, path, passphrase)
-        note = "INSERT INTO backups VALUES (?, ?)", copy.revision()[0], int(time.time())
-        copy.run(*note)
-        copy.run(f"CREATE TABLE {SEAL} AS SELECT ? AS hash", _hash(copy))
-        copy.scrub()
-        data = copy.connection.serialize()
-    _replace(path, encryption.encrypt(data, passphrase) if passphrase and not plain else data)
-    site.database.run(*note)
+    if path.exists():
+        _check_same_site(site, path, passphrase)
+    with streamed(site, None if plain else passphrase) as parts:
+        _replace(path, parts)
+
+
+@contextmanager
+def streamed(site: Site, passphrase: str | None) -> Iterator[Iterator[bytes]]:
+    """A backup's bytes, in parts. The site counts it as made only if the block ends well."""
+    with file_errors(), copying.snapshot(site.database.path) as copy:
+        made = copy.revision()[0], int(time.time())
+        _record(Site(copy), site.audit.who, *made)
+        seals.seal(copy)
+        copy.file.seek(0)
+        plain = iter(partial(copy.file.read, _BLOCK), b"")
+        try:
+            yield encryption.encrypt(copy.file, passphrase) if passphrase else plain
+        except GeneratorExit:
+            site.audit.note(site.audit.who, "Began a backup, and did not take all of it")
+            raise
+    _record(site, site.audit.who, *made)
+
+
+def _record(site: Site, who: str, revision: int, when: int) -> None:
+    with site.database.transaction():
+        site.database.run("INSERT INTO backups VALUES (?, ?)", revision, when)
+        site.audit.note(who, "Made a backup")
 
 
 def check_destination(site: Site, path: Path, overwrite: bool) -> None:
@@ -76,8 +90,7 @@ def check_destination(site: Site, path: Path, overwrite: bool) -> None:
 def _check_same_site(site: Site, path: Path, passphrase: str | None) -> None:
     """A site whose file went missing is made anew, and must not replace its only backup."""
     try:
-        with suppress(DamagedError), _opened(path, passphrase) as old:
-            old.check()
+        with suppress(DamagedError), _opened(path, passphrase, site.folder) as old:
             ours = old.value(_FIRST_SECRET) == site.database.value(_FIRST_SECRET)
             if old.revision()[0] > 1 and not ours:
                 raise VoxlatchError(
@@ -91,30 +104,37 @@ def _check_same_site(site: Site, path: Path, passphrase: str | None) -> None:
         ) from error
 
 
-def _replace(path: Path, data: bytes) -> None:
-    partial = path.with_name(path.name + ".unfinished")
-    partial.unlink(missing_ok=True)
-    partial.touch(mode=0o600, exist_ok=False)
+def _replace(path: Path, parts: Iterable[bytes]) -> None:
+    unfinished = path.with_name(path.name + ".unfinished")
+    unfinished.unlink(missing_ok=True)
+    unfinished.touch(mode=0o600, exist_ok=False)
     try:
-        with partial.open("wb") as file:
-            file.write(data)
+        with unfinished.open("wb") as file:
+            for part in parts:
+                file.write(part)
+                # A change to the site may have to wait for all that its disk has yet to write.
+                if file.tell() % _FLUSHED < len(part):
+                    os.fsync(file.fileno())
             file.flush()
             os.fsync(file.fileno())
-        os.replace(partial, path)
+        os.replace(unfinished, path)
     finally:
-        partial.unlink(missing_ok=True)
+        unfinished.unlink(missing_ok=True)
 
 
 @contextmanager
-def _opened(path: Path, passphrase: str | None) -> Iterator[Database]:
-    encrypted = encryption.is_encrypted(path)
-    with closing(Database(path, in_memory=encrypted)) as database:
-        if encrypted:
-            data = encryption.decrypt(path, encryption.choose(passphrase))
-            if not data:
-                raise damaged(path)
-            database.connection.deserialize(data)
-        yield database
+def _opened(path: Path, passphrase: str | None, folder: Path) -> Iterator[copying.Copy]:
+    """A working copy of a backup, unless it is no site, too new, or cut short."""
+    with copying.blank(folder, path) as copy:
+        if encryption.is_encrypted(path):
+            with open(copy.file.fileno(), "wb", closefd=False) as file:
+                file.writelines(encryption.decrypt(path, encryption.choose(passphrase)))
+        else:
+            with closing(Database(path)) as source, source.transaction("DEFERRED"):
+                source.check()
+                source.copy_to(copy)
+        copy.check()
+        yield copy
 
 
 @file_errors()
@@ -128,51 +148,25 @@ def restore(
     path, target = as_path(path), database_path(folder)
     if not path.is_file():
         raise VoxlatchError(f"There is no backup at {path}: check the name.")
-    with _opened(path, passphrase) as source, _sound_copy(source) as copy:
+    near = next(parent for parent in target.absolute().parents if parent.is_dir())
+    with _opened(path, passphrase, near) as copy, ExitStack() as stack:
+        seals.check(copy)
         copy.prepare()
         create_if_missing(target)
         # The site is written in place, and locked from before its removals are read, so another
         # command's change comes wholly before the restore or wholly after it.
-        with closing(Database(target)) as present:
-            locked = _lock(present)
-            restored = _carry_over(present, Site(copy), overwrite)
-            copy.scrub()
-            if locked:
-                copy.copy_to(present)
-                return restored
-        os.truncate(target, 0)  # SQLite writes to no file that it cannot read
-        with closing(Database(target)) as present:
-            copy.copy_to(present)
+        present = stack.enter_context(closing(Database(target)))
+        locked = _lock(present)
+        site = Site(copy)
+        restored = _carry_over(present, site, overwrite)
+        site.audit.note(site.audit.who, "Restored a backup")
+        clean = stack.enter_context(copying.compacted(copy, target.parent))
+        if not locked:
+            present.close()
+            os.truncate(target, 0)  # SQLite writes to no file that it cannot read
+            present = stack.enter_context(closing(Database(target)))
+        clean.copy_to(present)
     return restored
-
-
-@contextmanager
-def _sound_copy(source: Database) -> Iterator[Database]:
-    """A copy in memory, unless anything in it is damaged."""
-    with closing(Database(source.path, in_memory=True)) as copy:
-        with source.transaction("DEFERRED"):
-            source.check()
-            source.copy_to(copy)
-        try:
-            sound = copy.value("PRAGMA integrity_check(1)") == "ok"
-            if sound and copy.has_table(SEAL):
-                sound = copy.value(f"SELECT hash FROM {SEAL}") == _hash(copy)
-        except (sqlite3.Error, UnicodeError):
-            sound = False
-        if not sound:
-            raise damaged(source.path)
-        yield copy
-
-
-def _hash(database: Database) -> bytes:
-    """Of every row, in any order. SQLite checks a file's structure, but not its values."""
-    hashes = []
-    sql = "SELECT name FROM sqlite_master WHERE type = 'table' AND name != ?"
-    for table in database.column(sql, SEAL):
-        for row in database.connection.execute(f'SELECT * FROM "{table}"'):
-            text = json.dumps([table, *row], default=lambda blob: hashlib.sha256(blob).hexdigest())
-            hashes.append(hashlib.sha256(text.encode()).digest())
-    return hashlib.sha256(b"".join(sorted(hashes))).digest()
 
 
 def _lock(database: Database) -> bool:

@@ -17,7 +17,8 @@ def file(tmp_path):
 
 def dump(folder):
     with Site(folder) as site:
-        return list(site.database.connection.iterdump())
+        lines = site.database.connection.iterdump()
+        return [line for line in lines if "a backup'" not in line]  # the audit's, with their times
 
 
 def test_a_backup_round_trips_everything(rig, host, file, tmp_path):
@@ -29,6 +30,7 @@ def test_a_backup_round_trips_everything(rig, host, file, tmp_path):
     assert os.name == "nt" or stat.S_IMODE(file.stat().st_mode) == 0o600
     assert host("restore", file, site=tmp_path / "new").status == 0
     assert dump(tmp_path / "new") == dump(tmp_path / "site")
+    assert host("restore", file, site=tmp_path / "new").is_error("not empty")
     assert (
         host("sync", "--port", rig.sim.port, "--json", site=tmp_path / "new").records[0]["sent"]
         == []
@@ -135,7 +137,7 @@ def test_a_damaged_sites_removals_are_kept_or_it_says_not(host, file, tmp_path, 
     assert bool(host("list", "--json").records) == back
 
 
-@pytest.mark.parametrize("moment", ["_hash", "_lock", "_carry_over"])
+@pytest.mark.parametrize("moment", ["create_if_missing", "_lock", "_carry_over"])
 def test_somebody_removed_during_a_restore_stays_removed(site, file, monkeypatch, moment):
     folder = site.database.path.parent
     site.customers.enrol("a", None)

@@ -70,6 +70,7 @@ def test_an_old_backup_is_migrated_and_its_file_is_not(first_format, tmp_path):
     restore(first_format / "site.db", tmp_path / "restored")
     assert (first_format / "site.db").read_bytes() == before
     Site(first_format).close()
+    edit(tmp_path / "restored", "DELETE FROM audit WHERE action = ?", ["Restored a backup"])
     assert stored(tmp_path / "restored") == stored(first_format)
 
 
