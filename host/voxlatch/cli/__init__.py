@@ -18,7 +18,7 @@ from .common import Json, SiteFolder, options, say, warn
 COMMANDS: dict[str, str] = {
     "demo": "demo:demo",
     "serve": "serve:serve",
-    "account": "serve:account",
+    "account": "accounts:account",
     "install": "units:install",
     "enroll": "enroll:enroll",
     "verify": "verify:verify",

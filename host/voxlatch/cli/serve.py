@@ -1,20 +1,16 @@
-"""The service, and the accounts of its console."""
+"""The service."""
 
-import getpass
 import logging
 import signal
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..errors import VoxlatchError
 from ..serve import LISTEN
-from ..text import login
-from .common import Json, SiteFolder, emit, emit_table, open_site, options, say, warn
+from .common import Json, SiteFolder, emit, options, warn
 
 if TYPE_CHECKING:
     from ..serve.running import Running
@@ -92,51 +88,3 @@ def announce_and_wait(running: "Running") -> None:
             1
         ):  # on Windows, Ctrl-C cannot interrupt a long wait
             pass
-
-
-def account(
-    name: Annotated[str | None, typer.Argument(metavar="[NAME]", show_default=False)] = None,
-    role: Annotated[
-        Literal["manager", "receptionist"] | None,
-        typer.Option(help="A receptionist can only open doors and add visitors."),
-    ] = None,
-    remove: Annotated[bool, typer.Option("--remove", help="Delete the account.")] = False,
-    site: SiteFolder = None,
-    json: Json = False,
-) -> None:
-    """List the console's accounts, make one, or give one a new password.
-
-    It asks for the password, or reads a line of standard input.
-
-    \b
-    Examples:
-      host account
-      host account NAME --role receptionist
-      host account NAME --remove
-    """
-    if not name and (role or remove):
-        raise VoxlatchError("That needs to know which account: give its name.")
-    with open_site() as store:
-        if name and remove:
-            store.accounts.remove(name)
-            store.audit.note(login(), f"Removed the account {name}")
-        elif name:
-            known = store.accounts.find(name)
-            if not (wanted := role or (known and known.role)):
-                raise VoxlatchError("A new account needs --role manager or --role receptionist.")
-            made = store.accounts.set(name, wanted, _password())
-            store.audit.note(login(), f"Set the account {made.name}, as {made.role}")
-        records = [{"account": a.name, "role": a.role} for a in store.accounts.all()]
-    if records:
-        emit_table(records, ["account", "role"])
-    else:
-        say("There are no accounts: `host serve` prints a link that signs in without one.")
-
-
-def _password() -> str:
-    if not sys.stdin.isatty():
-        return sys.stdin.readline().rstrip("\r\n")
-    password = getpass.getpass("The password: ")
-    if getpass.getpass("And again: ") != password:
-        raise VoxlatchError("The two passwords differ: run the command again.")
-    return password

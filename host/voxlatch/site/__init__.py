@@ -48,8 +48,8 @@ class Site:
         self.units = Units(self.database, self.config)
         self.log = Log(self.database, self.config, self.customers)
         self.offers = Offers(self.database, self.customers)
-        self.accounts = Accounts(self.database)
         self.audit = Audit(self.database)
+        self.accounts = Accounts(self.database, self.audit)
 
     @property
     def folder(self) -> Path:

@@ -8,10 +8,14 @@ from functools import cache
 from ..errors import VoxlatchError
 from ..text import suggestion
 from . import names
+from .audit import Audit
 from .database import Database
 
 MANAGER, RECEPTIONIST = ROLES = ("manager", "receptionist")
 SHORTEST_PASSWORD, LONGEST_PASSWORD = 10, 200
+NO_MANAGER = (
+    "With no manager's account, people and settings can be changed only at the site's computer."
+)
 
 
 @dataclass(frozen=True)
@@ -24,8 +28,9 @@ class Account:
 class Accounts:
     """Imports Werkzeug, which has the hash, only when it is used, so that commands stay quick."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, audit: Audit) -> None:
         self._database = database
+        self._audit = audit
 
     def all(self) -> list[Account]:
         sql = "SELECT name, role, password_hash FROM accounts ORDER BY folded_name"
@@ -35,25 +40,46 @@ class Accounts:
         sql = "SELECT name, role, password_hash FROM accounts WHERE folded_name = ?"
         return next((Account(*row) for row in self._database.run(sql, names.fold(name))), None)
 
+    def get(self, name: str) -> Account:
+        if not (account := self.find(name)):
+            advice = suggestion(name, (a.name for a in self.all()), "list them (`host account`).")
+            raise VoxlatchError(f"There is no account called {name}: {advice}")
+        return account
+
+    def last_manager(self) -> Account | None:
+        """The manager, if there is only one."""
+        managers = [account for account in self.all() if account.role == MANAGER]
+        return managers[0] if len(managers) == 1 else None
+
+    def add(self, name: str, role: str, password: str) -> Account:
+        account = _made(name, role, password)
+        with self._audit.change(f"Made the account {account.name}, as {role}"):
+            if known := self.find(name):
+                raise VoxlatchError(f"There is an account called {known.name}: give another name.")
+            return self._store(account)
+
     def set(self, name: str, role: str, password: str) -> Account:
         """Make an account, or give one a new role and password."""
-        if role not in ROLES:
-            raise VoxlatchError(f"There is no role called {role}: use {' or '.join(ROLES)}.")
-        if not SHORTEST_PASSWORD <= len(password) <= LONGEST_PASSWORD:
-            raise VoxlatchError(
-                f"A password has {SHORTEST_PASSWORD} to {LONGEST_PASSWORD} characters: "
-                "try a few words."
-            )
-        account = Account(names.tidy(name), role, _hash(password))
-        values = names.fold(name), account.name, role, account.password_hash
+        account = _made(name, role, password)
+        with self._audit.change(f"Set the account {account.name}, as {role}"):
+            return self._store(account)
+
+    def change_password(self, account: Account, password: str) -> Account:
+        """For its holder, who must not undo a removal or a reset that came meanwhile."""
+        changed = _made(account.name, account.role, password)
+        with self._audit.change("Changed their password"):
+            if self.find(account.name) != account:
+                raise VoxlatchError("That account has just been changed: sign in again.")
+            return self._store(changed)
+
+    def _store(self, account: Account) -> Account:
+        values = names.fold(account.name), account.name, account.role, account.password_hash
         self._database.run("REPLACE INTO accounts VALUES (?, ?, ?, ?)", *values)
         return account
 
     def remove(self, name: str) -> None:
-        if not self.find(name):
-            advice = suggestion(name, (a.name for a in self.all()), "`host account` lists them.")
-            raise VoxlatchError(f"There is no account called {name}: {advice}")
-        self._database.run("DELETE FROM accounts WHERE folded_name = ?", names.fold(name))
+        with self._audit.change(f"Removed the account {self.get(name).name}"):
+            self._database.run("DELETE FROM accounts WHERE folded_name = ?", names.fold(name))
 
     def check(self, name: str, password: str) -> Account | None:
         """The account, if that is its password. An unknown name takes as long."""
@@ -62,6 +88,17 @@ class Accounts:
         account, nobodys = self.find(name), _nobodys_hash()
         right = check_password_hash(account.password_hash if account else nobodys, _plain(password))
         return account if right else None
+
+
+def _made(name: str, role: str, password: str) -> Account:
+    """Hashing is slow, so it comes before the transaction."""
+    if role not in ROLES:
+        raise VoxlatchError(f"There is no role called {role}: use {' or '.join(ROLES)}.")
+    if not SHORTEST_PASSWORD <= len(password) <= LONGEST_PASSWORD:
+        raise VoxlatchError(
+            f"A password has {SHORTEST_PASSWORD} to {LONGEST_PASSWORD} characters: try a few words."
+        )
+    return Account(names.tidy(name), role, _hash(password))
 
 
 def _plain(password: str) -> str:

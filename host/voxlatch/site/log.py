@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
@@ -12,6 +13,7 @@ from voxlatch_unit.storage import journal
 
 from .. import times
 from ..errors import VoxlatchError, expect
+from . import names, searching
 from .config import Config
 from .customers import Customers
 from .database import Database
@@ -21,6 +23,7 @@ LOST = "lost"  # the unit overwrote entries before they were collected
 EVENTS = (*journal.EVENTS, LOST)
 ALARMS = ("duress", "forced", "propped", "tamper", "locked-out", "crash", LOST)
 
+_SLICE = 20_000  # rows read at once, since a reader keeps every change to the site waiting
 _SELECT = """SELECT log.id, log.time, units.name, event, coalesce(customers.name, removed.name),
                     score, reason, boot, uptime, after_removal, threshold
              FROM log {} CROSS JOIN units ON units.id = unit
@@ -109,10 +112,12 @@ class Log:
         last: int | None = None,
         after_removal: bool = False,
         skip: int = 0,
+        search: str = "",
     ) -> list[Event]:
         """The events that pass all the filters given, oldest first, but for the newest `skip`.
 
         A customer's name also finds those who were removed with their name kept in the log.
+        `search` takes the place of `customer`: a whole name, or else parts of any number of names.
         """
         expect(kinds, Iterable, "kinds", "a list of events' names")
         kinds = [kinds] if isinstance(kinds, str) else list(kinds)
@@ -121,8 +126,9 @@ class Log:
                 raise VoxlatchError(f"There is no event called {kind}: use {', '.join(EVENTS)}.")
         expect(last, int | None, "last", "a number")
         zone = self._config.zone()
+        ids = self._search(search) if search else self._ids(customer)
         filters: dict[str, Sequence[Any]] = {
-            "log.customer IN ({})": self._ids(customer),
+            "log.customer IN (SELECT value FROM json_each(?))": [json.dumps(ids)] if ids else [],
             "unit = ?": [unit_id(unit)] if unit else [],
             "event IN ({})": kinds,
             "latest >= ?": [_seconds(since, zone)] if since else [],
@@ -133,16 +139,29 @@ class Log:
         given = [sql.format(",".join("?" * len(v))) for sql, v in filters.items() if v]
         # SQLite does not know which events are rare, and would sort a million rows to show fifty.
         rare = kinds and "accepted" not in kinds
-        index = "customer" if customer else "event" if rare else "unit" if unit else "time"
+        few = ids and self._have_few_events(ids)
+        index = "customer" if few else "event" if rare else "unit" if unit else "time"
         way = f"INDEXED BY log_by_{index}" if after is None else "NOT INDEXED"
-        rows = self._database.run(
-            f"""{_SELECT.format(way)} WHERE {" AND ".join(["1", *given])}
-                ORDER BY {"latest DESC," if after is None else ""} log.id DESC LIMIT ? OFFSET ?""",
-            *(value for values in filters.values() for value in values),
-            -1 if last is None else last,
+        rows = self._newest_first(
+            f"{_SELECT.format(way)} WHERE {' AND '.join(['1', *given])}",
+            [value for values in filters.values() for value in values],
+            ("latest", "log.id") if after is None else ("log.id",),
+            sys.maxsize if last is None or last < 0 else last,
             skip,
         )
         return [Event.of(row, zone) for row in reversed(rows)]
+
+    def _newest_first(
+        self, sql: str, values: list[Any], key: tuple[str, ...], most: int, skip: int
+    ) -> list[sqlite3.Row]:
+        order = f"ORDER BY {' DESC, '.join(key)} DESC LIMIT ? OFFSET ?"
+        older = f"({', '.join(key)}) < (SELECT {', '.join(key)} FROM log WHERE id = ?)"
+        rows = part = self._database.run(f"{sql} {order}", *values, min(most, _SLICE), skip)
+        while len(part) == _SLICE and len(rows) < most:
+            limit = min(most - len(rows), _SLICE)
+            part = self._database.run(f"{sql} AND {older} {order}", *values, rows[-1][0], limit, 0)
+            rows += part
+        return rows
 
     def unread(self, reader: str, most: int) -> list[tuple[int, Event]]:
         """The next events for that reader, in the order of collection, each with its mark."""
@@ -205,6 +224,22 @@ class Log:
                  GROUP BY customer ORDER BY folded_name"""
         rows = self._database.run(sql, _seconds(since, self._config.zone()))
         return {row[0]: row[1] for row in rows}
+
+    def _search(self, words: str) -> list[int]:
+        everybody = self._database.run(
+            """SELECT id, folded_name FROM customers
+               UNION ALL SELECT customer, folded_name FROM removed WHERE name NOT NULL"""
+        )
+        whole, matches = names.fold(words), searching.matcher(words)
+        found = [number for number, name in everybody if name == whole]
+        found = found or [number for number, name in everybody if matches(name)]
+        if not found:
+            raise VoxlatchError(f"Nobody's name has {words} in it: try a shorter part.")
+        return found
+
+    def _have_few_events(self, ids: list[int]) -> bool:
+        sql = "SELECT 1 FROM log WHERE customer IN (SELECT value FROM json_each(?)) LIMIT ?, 1"
+        return len(ids) == 1 or not self._database.value(sql, json.dumps(ids), _SLICE)
 
     def _ids(self, customer: Customer | str | None) -> list[int]:
         if not isinstance(customer, str):

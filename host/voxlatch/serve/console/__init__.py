@@ -7,7 +7,20 @@ from werkzeug.exceptions import HTTPException
 from ...errors import VoxlatchError
 from ...people.sheets import MOST_BYTES
 from ..service import Service
-from . import doors, groups, log, people, person, settings, signing_in, visitors, wording
+from . import (
+    accounts,
+    backups,
+    doors,
+    groups,
+    importing,
+    log,
+    people,
+    person,
+    settings,
+    signing_in,
+    visitors,
+    wording,
+)
 from .pages import HELPERS, fingerprint
 
 _HEADERS = {
@@ -35,7 +48,10 @@ def create(service: Service, tls: bool, extra: Blueprint | None = None) -> tuple
     app.jinja_env.globals |= HELPERS | {"is_demo": bool(extra)}
     app.jinja_env.filters |= wording.FILTERS
     app.jinja_env.tests["verdict"] = lambda line: line.startswith(" ")  # of an enrolment's lines
-    for module in (signing_in, doors, people, person, visitors, groups, log, settings):
+    for module in (
+        *(signing_in, doors, people, person, importing, visitors, groups, log),
+        *(settings, accounts, backups),
+    ):
         app.register_blueprint(module.pages)
     if extra:
         app.register_blueprint(extra)

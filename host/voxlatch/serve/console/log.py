@@ -21,7 +21,7 @@ def _filters() -> dict[str, Any]:
     given, zone = {key: text.strip() for key, text in request.args.items()}, site().config.zone()
     kind, since, until = given.get("event"), given.get("since"), given.get("until")
     return {
-        "customer": given.get("name") or None,
+        "search": given.get("name", ""),
         "unit": unit_with(given["at"]) if given.get("at") else None,
         "kinds": _SETS.get(kind, [kind]) if kind else [],
         "since": times.parse_moment(since, zone, end=False, past=True) if since else None,
@@ -48,7 +48,7 @@ def log() -> str:
 def export() -> Response:
     if site().log.events(last=1, skip=MOST_EXPORTED, **_filters()):
         raise VoxlatchError(
-            f"That is over {MOST_EXPORTED:,} events: choose fewer days, or run `host log --csv`."
+            f"That is over {MOST_EXPORTED:,} events: choose fewer days (`host log --csv`)."
         )
     events = site().log.events(**_filters())
     note("Exported the log")

@@ -1,6 +1,7 @@
 """Refuses requests from other sites' pages, and from whoever has not signed in."""
 
 import ipaddress
+import re
 import secrets
 import threading
 import time
@@ -17,7 +18,7 @@ from ...errors import VoxlatchError
 from ...site import names
 from ...site.accounts import MANAGER, Account
 from ...text import login
-from .pages import site
+from .pages import here, site
 
 SESSION_S = 12 * 3600
 LINK_S = 3600
@@ -27,6 +28,7 @@ _FORGOTTEN_S = 86400
 _REMEMBERED = 10_000
 _SIGN_IN_BYTES = 10_000
 _OPEN_TO_ALL = ("static", "signing_in.sign_in", "signing_in.enter")
+_OWN_PAGE = re.compile(r"/(?!/)[\w/%.~?&=+-]{0,2000}", re.ASCII)  # which names no other host
 
 pages = Blueprint("signing_in", __name__)
 
@@ -103,7 +105,8 @@ class Gate:
         if not g.session:
             if "X-Seen" in request.headers:
                 abort(401, "Sign in again.")
-            return redirect(url_for("signing_in.sign_in"), 303)
+            returns = request.endpoint and request.blueprint != pages.name and here() != "/"
+            return redirect(url_for("signing_in.sign_in", then=here() if returns else None), 303)
         if posting and not secrets.compare_digest(
             request.form.get("csrf", "").encode(), g.session.csrf.encode()
         ):
@@ -127,7 +130,7 @@ class Gate:
                 self._sessions.pop(old, None)
         key = secrets.token_urlsafe()
         self._sessions[key] = session
-        response = redirect(url_for("doors.doors"), 303)
+        response = redirect(_page_wanted() or url_for("doors.doors"), 303)
         response.set_cookie(self._cookie, key, secure=self._tls, httponly=True, samesite="Lax")
         return response
 
@@ -149,17 +152,25 @@ def _gate() -> Gate:
     return current_app.extensions["gate"]
 
 
+def _page_wanted() -> str | None:
+    then = request.args.get("then", "")
+    return then if _OWN_PAGE.fullmatch(then) else None
+
+
 def _form(error: str = "", status: int = 200) -> ResponseReturnValue:
-    return render_template("sign_in.html", error=error), status
+    return render_template("sign_in.html", error=error, then=_page_wanted()), status
 
 
 def verified(name: str, password: str) -> Account:
     """The account, if that is its password and they have not tried too often."""
-    who = {"name": names.fold(name), "address": request.remote_addr or ""}
+    known = site().accounts.find(name)
+    # Guesses count against a password, so a new one starts with none.
+    guessed_at = f"{names.fold(name)}\n{known and known.password_hash}"
+    who = {"name": guessed_at, "address": request.remote_addr or ""}
     if wait := _gate().tries.charge(**who):
         raise TooManyTriesError(f"There were too many tries: wait {wait + 0.5:.0f} seconds.")
     if not (account := site().accounts.check(name, password)):
-        if known := site().accounts.find(name):  # an unknown name may be a password
+        if known:  # an unknown name may be a password
             site().audit.note(known.name, f"Gave a wrong password, from {who['address']}")
         raise VoxlatchError("That name and password do not match.")
     _gate().tries.forgive(**who)

@@ -31,8 +31,15 @@ for (const part of document.querySelectorAll("[data-live]")) sent.set(part.id, p
 let submittedAt = -Infinity;
 document.addEventListener("submit", () => (submittedAt = Date.now()));
 function loadAgain() {
-  if (Date.now() > submittedAt + SLOWEST_FORM_MS) location.replace(document.body.dataset.source);
+  if (Date.now() > submittedAt + SLOWEST_FORM_MS) location.replace(location.pathname + location.search);
 }
+
+// A download leaves the page as it is, so its form takes what is typed, and then forgets any secret.
+document.addEventListener("submit", ({ target: form }) => {
+  const filters = document.getElementById(form.dataset.filters);
+  if (filters) form.action = `?${new URLSearchParams(new FormData(filters))}`;
+  if ("clears" in form.dataset) setTimeout(() => form.reset());
+});
 
 function update(page) {
   const shape = (of) => of.querySelector("[data-shape]")?.dataset.shape;
