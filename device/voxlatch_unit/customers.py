@@ -3,6 +3,7 @@
 import gc
 
 from .compat import TYPE_CHECKING
+from .drivers import chip, mapped
 from .replay.guard import Guard
 from .speech import STRICTNESS, Model, Verifier
 from .storage import flash, roster, timetable, voices
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 def _load_verifier(buffer: memoryview) -> Verifier | None:
     gc.collect()
     try:
-        model = Model(flash.read("model"))
+        model = Model(flash.read("model"), mapped.hold)
         gc.collect()  # so that the verifier's buffers take the place of the file
         return Verifier(model, buffer)
     except (RecordError, ValueError, MemoryError):
@@ -27,7 +28,8 @@ class Customers:
 
     def __init__(self, settings: dict) -> None:
         self._settings = settings
-        self._buffer = memoryview(bytearray(voices.FILE_LIMIT))
+        # The roster is read into it too, and with an RP2350's memory it may be twice as long.
+        self._buffer = memoryview(bytearray(voices.FILE_LIMIT * (2 if chip.RP2350 else 1)))
         self.verifier = _load_verifier(self._buffer)
         self._guarded = ""  # the file of the last customer expected
         self._voice: voices.Voice | None = None  # of the customer expected

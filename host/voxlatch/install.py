@@ -4,6 +4,7 @@ from contextlib import ExitStack, suppress
 
 from . import firmware
 from .errors import VoxlatchError
+from .firmware import boards
 from .link import NotAUnitError, RefusedError, Unit, connect, lending, locate, staging
 from .link.bootstrap import bootstrap
 from .link.unit import keep_trying
@@ -59,7 +60,8 @@ def _pair(site: Site, port: str) -> None:
 
 def _update(sync: Sync, unit: Unit, kind: str, advance: Advance) -> None:
     unit.check_not_newer()
-    program = firmware.files(kind, unit.description["mpy"])
+    board = boards.named(unit.description.get("board"))
+    program = firmware.files(kind, unit.description["mpy"], board)
     files = unit.differing(program)
     if not files.keys() & firmware.ARCHIVES and unit.mode == "service":
         unit.write_all(files, advance)
@@ -79,7 +81,7 @@ def _update(sync: Sync, unit: Unit, kind: str, advance: Advance) -> None:
     staging.switch(unit, [*staged, *of_site], on_trial=True)
     if unit.mode == "trial":
         try:
-            firmware.check_board(unit.description["board"])  # older firmware does not tell it
+            boards.named(unit.description["board"])  # older firmware does not tell it
             with suppress(VoxlatchError):  # the outcome is read from the unit's files afterwards
                 _confirm(unit, with_model)
         finally:

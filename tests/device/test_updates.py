@@ -254,9 +254,9 @@ def test_modules_that_the_board_cannot_load_are_never_sent(mpy):
         firmware.files("door", mpy)
 
 
-@pytest.mark.parametrize("name", ["Pico W with RP2040", "Pico2 with RP2350"])
+@pytest.mark.parametrize("name", ["Pico W with RP2040", "Pico2 with RP2350-RISCV"])
 def test_another_board_is_refused_by_name_and_keeps_its_firmware(door, tmp_path, name):
-    board = "drivers/system.py", "os.uname().machine", f"'Raspberry Pi {name}'"
+    board = "drivers/system.py", "chip.BOARD", f"'Raspberry Pi {name}'"
     with shipping(changed(tmp_path, board)), pytest.raises(VoxlatchError, match=name):
         install(door.site, door.sim.port)
     assert opens(door)

@@ -30,7 +30,7 @@ class Microphone(Ear):
     def __init__(self, halves: memoryview, sck: int, sd: int) -> None:
         super().__init__(halves, 2, from_microphone)
         self._control = self._dma.pack_ctrl(default=self._control, treq_sel=_PIO1_RX_REQUEST_0)
-        data = Pin(sd, Pin.IN, Pin.PULL_DOWN)  # a missing microphone reads as zeros
+        data = Pin(sd, Pin.IN, Pin.PULL_DOWN)  # so a missing microphone is silent
         StateMachine(
             pio.MICROPHONE_MACHINE, pio.i2s_in, freq=RATE * 128, sideset_base=Pin(sck), in_base=data
         ).active(1)

@@ -8,9 +8,11 @@ from array import array
 
 from uctypes import addressof
 
+from . import chip
+
 SIZE_BITS = 11
 SIZE = 1 << SIZE_BITS  # samples: 256 ms
-ENDLESS = (1 << 30) - 1  # transfers, the most that a small integer holds: 37 hours
+ENDLESS = chip.MOST_TRANSFERS  # hours of sound, and each prompt or phrase starts the count again
 
 
 def allocate(ear_halves: int) -> tuple[memoryview, memoryview, memoryview]:

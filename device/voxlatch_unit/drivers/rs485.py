@@ -12,17 +12,15 @@ from rp2 import DMA
 from uctypes import addressof
 
 from ..compat import TYPE_CHECKING, const
-from . import clock
+from . import chip, clock
 
 if TYPE_CHECKING:
     from typing import Callable  # noqa: UP035
 
-_DATA, _INTERRUPT_MASK = 0x40034000, 0x40034038
-_SEND_REQUEST = const(20)
-_RECEIVE_REQUEST = const(21)
+_INTERRUPT_MASK = const(0x38)  # from the UART's first register, which has the data
 _RING_BITS = const(8)
 _RING = const(256)  # only the latest packet matters: the panel is waiting for its answer
-_LAP = const(1 << 29)  # transfers, after which the channel is started again
+_LAP = (chip.MOST_TRANSFERS + 1) // 2  # transfers, after which the channel is started again
 _TURN_MS = const(10)
 _IDLE_MARK = const(b"\xff")
 
@@ -36,17 +34,18 @@ class Rs485:
 
     def __init__(self, baud: int, answer: "Callable[[int, bytes], bytes]") -> None:
         UART(0, baud, rxbuf=32, txbuf=32)  # on GP0 and GP1
-        mem32[_INTERRUPT_MASK] = 0
+        mem32[chip.UART + _INTERRUPT_MASK] = 0
         Pin(1, Pin.ALT, Pin.PULL_UP, alt=Pin.ALT_UART)  # with no transceiver, the line is idle
         room = memoryview(bytearray(2 * _RING))
         start = -addressof(room) % _RING
         self._ring = room[start : start + _RING]
         self._in, self._out = DMA(), DMA()
+        send, receive = chip.UART_REQUEST, chip.UART_REQUEST + 1
         control = self._in.pack_ctrl(
-            size=0, inc_read=False, ring_sel=True, ring_size=_RING_BITS, treq_sel=_RECEIVE_REQUEST
+            size=0, inc_read=False, ring_sel=True, ring_size=_RING_BITS, treq_sel=receive
         )
-        self._in.config(read=_DATA, write=self._ring, count=_LAP, ctrl=control, trigger=True)
-        self._control = self._out.pack_ctrl(size=0, inc_write=False, treq_sel=_SEND_REQUEST)
+        self._in.config(read=chip.UART, write=self._ring, count=_LAP, ctrl=control, trigger=True)
+        self._control = self._out.pack_ctrl(size=0, inc_write=False, treq_sel=send)
         self._left = _LAP
         self._answer = answer
         self._unsent = self._sending = b""
@@ -64,7 +63,7 @@ class Rs485:
                 self._sending, self._unsent = _IDLE_MARK + self._unsent, b""
                 self._out.config(
                     read=self._sending,
-                    write=_DATA,
+                    write=chip.UART,
                     count=len(self._sending),
                     ctrl=self._control,
                     trigger=True,

@@ -5,22 +5,24 @@ import os
 
 import machine
 
+from . import chip
+
 _WATCHDOG_MS = 8000
-_WATCHDOG_CTRL_CLEAR = 0x4005B000
+_WATCHDOG_CTRL_CLEAR = 0x3000
 _WATCHDOG_ENABLE = 1 << 30
-_FAILED_STARTS = 0x4005800C  # the loader's count
+_FAILED_STARTS = 0xC  # the loader's count, in the watchdog's first scratch register
 
 unique_id = machine.unique_id
 
 
 def board() -> str:
-    return os.uname().machine
+    return chip.BOARD
 
 
 def reset(forgive: bool = True) -> None:
     """Clear the loader's count of failed starts, before a deliberate reset."""
     if forgive:
-        machine.mem32[_FAILED_STARTS] = 0
+        machine.mem32[chip.WATCHDOG + _FAILED_STARTS] = 0
     machine.reset()
 
 
@@ -46,4 +48,4 @@ class Watchdog:
         self.feed = machine.WDT(timeout=_WATCHDOG_MS).feed
 
     def disable(self) -> None:
-        machine.mem32[_WATCHDOG_CTRL_CLEAR] = _WATCHDOG_ENABLE
+        machine.mem32[chip.WATCHDOG + _WATCHDOG_CTRL_CLEAR] = _WATCHDOG_ENABLE

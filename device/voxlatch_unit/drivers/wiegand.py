@@ -22,8 +22,8 @@ def frame(bits: int, facility: int, card: int) -> int:
 class Wiegand:
     def __init__(self, d0: int, d1: int) -> None:
         # Not driven until there is a card to send: wired for RS-485, a low D0 would jam the bus.
-        self._d0 = Pin(d0, Pin.IN, Pin.PULL_DOWN)
-        self._d1 = Pin(d1, Pin.IN, Pin.PULL_DOWN)
+        # Nor made inputs, whose leak on an RP2350 (erratum E9) could hold a transistor on.
+        self._d0, self._d1 = Pin(d0), Pin(d1)
 
     def send(self, bits: int, facility: int, card: int) -> None:
         """Start a frame, which the state machine finishes."""

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 # Every release's frames begin with this, or no host could update another release's unit. A change
 # to the link adds kinds of frame or requests, and raises PROTOCOL, which `describe` reports.
 FRAMING = 1
-PROTOCOL = 4
+PROTOCOL = 5
 ENCRYPTS_FROM = 3  # that protocol
 DATA_LIMIT = 1024  # bytes of file or audio in a frame
 LINE_LIMIT = 2048

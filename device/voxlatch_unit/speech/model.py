@@ -6,6 +6,10 @@ from array import array
 from binascii import crc32
 
 from .. import BLOCK
+from ..compat import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from typing import Callable  # noqa: UP035
 
 STRICTNESS = ("relaxed", "normal", "strict")
 
@@ -86,7 +90,10 @@ class Model:
     band: int  # Q8 share of the phrase that a path may stray
     slack: int  # frames that a path may skip at each end
 
-    def __init__(self, data: "bytes | bytearray") -> None:
+    def __init__(
+        self, data: "bytes | bytearray", hold: "Callable[[memoryview], memoryview] | None" = None
+    ) -> None:
+        """`hold` makes the lasting copy of the weights, aligned to words, in place of the heap."""
         self.checksum, size = _header(data, MODEL_HEADER, MODEL_MAGIC, MODEL_VERSION)
         body = memoryview(data)[struct.calcsize(MODEL_HEADER) :]
         if crc32(body) != self.checksum:
@@ -95,7 +102,8 @@ class Model:
             if name != "enrolment":  # which is for the host
                 setattr(self, name, array(_TABLES[name], value) if name in _TABLES else value)
         self.frames_per_block = BLOCK // self.hop
-        self.weights = memoryview(bytearray(body[size:]))  # a view would keep the JSON too
+        weights = body[size:]  # a view would keep the JSON too
+        self.weights = hold(weights) if hold else memoryview(bytearray(weights))
 
 
 def reference_header(model: Model, data: "bytes | memoryview", rest: str = "") -> tuple:

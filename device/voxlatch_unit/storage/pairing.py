@@ -17,7 +17,7 @@ SEALED = b"sealed"  # begins the salt, if that key never crosses the cable in th
 UNPAIRED, PAIRED, DAMAGED = 0, 1, 2
 ERASE_HOLD_MS = 5000
 
-_SITE_FILES = ("roster", "timetable", "settings", "model", "history", "tries", "uses", "osdp")
+_SITE_FILES = "roster timetable settings model history names tries uses osdp"
 _MARKS = (flash.LOCKDOWN, flash.FAULT, flash.LOGGED_FAULT)
 
 
@@ -63,7 +63,8 @@ def erase(feed_watchdog: "Callable[[], None]") -> None:
             flash.remove(path + flash.STAGED)
             flash.remove(path)
 
-    remove(_SITE_FILES + _MARKS)
+    remove(_SITE_FILES.split())
+    remove(_MARKS)
     for folder in flash.FOLDERS:
         while some := flash.paths(folder, 0, 16):
             remove(some)

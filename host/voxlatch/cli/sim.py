@@ -22,6 +22,10 @@ def sim(
         Path | None,
         typer.Option(metavar="UF2", help="Boot this MicroPython image on an emulated, blank Pico."),
     ] = None,
+    board: Annotated[
+        Literal["pico", "pico2", "pico2w"],
+        typer.Option(help="The board whose flash and heap the runtime is given."),
+    ] = "pico",
     site: SiteFolder = None,
     json: Json = False,
 ) -> None:
@@ -50,9 +54,8 @@ def sim(
         # Accept any line ending, and report a line that is not text as a bad line.
         sys.stdin.reconfigure(errors="surrogateescape", newline=None)
     faulty = False
-    with Simulator(
-        unit, state, runtime, firmware, _show, slow_for="all" if sys.stdin.isatty() else "takes"
-    ) as simulator:
+    slow_for: Literal["all", "takes"] = "all" if sys.stdin.isatty() else "takes"
+    with Simulator(unit, state, runtime, firmware, _show, slow_for, board=board) as simulator:
         for line in sys.stdin:
             try:
                 simulator.do(line)

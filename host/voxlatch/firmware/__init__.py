@@ -14,19 +14,18 @@ import mpy_cross
 import voxlatch_unit
 
 from ..errors import VoxlatchError
+from .boards import IMAGES, PICO, Board
 from .slimming import slim_all
 
 SOURCE = Path(voxlatch_unit.__file__).parent
 KINDS = ("door", "line")
 ARCHIVES = {"firmware.zip": 32, "link.zip": 6}  # the blocks of flash that each may take
 
-_BOARD = "Raspberry Pi Pico with RP2040"
-_IMAGE = "micropython.org/download/RPI_PICO"
-_PROCESSORS = {1: "x86", 2: "x64", 4: "armv6m"}
+_PROCESSORS = {1: "x86", 2: "x64", 4: "armv6m", 7: "armv7emsp"}
 _SMALL_INT_BITS = 31
 
 
-def files(kind: str, mpy: int) -> dict[str, bytes]:
+def files(kind: str, mpy: int, board: Board = PICO) -> dict[str, bytes]:
     """A fresh unit's files, in the order to write them.
 
     `mpy` is the unit's `sys.implementation._mpy`, or 0 for CPython.
@@ -38,7 +37,7 @@ def files(kind: str, mpy: int) -> dict[str, bytes]:
         "firmware.zip": archive,
         "link.zip": _link_only(SOURCE),
         "kind": kind.encode(),
-        "main.py": _text(SOURCE / "main.py"),
+        "main.py": _loader(board),
     }
 
 
@@ -47,18 +46,15 @@ def modules(mpy: int) -> bytes:
     return _firmware(SOURCE, mpy)
 
 
-def check_board(name: str) -> None:
-    """`name` is the board's `os.uname().machine`."""
-    if name != _BOARD:
-        raise VoxlatchError(
-            f"This board is a {name}, and the firmware needs the flash, heap and pins of a plain "
-            f"Raspberry Pi Pico: use one of those, with the image from {_IMAGE}."
-        )
+def _loader(board: Board) -> bytes:
+    """It can import nothing of ours, so the one register that it needs is written into it."""
+    old, new = (b"0x%X" % each.failed_starts for each in (PICO, board))
+    return _text(SOURCE / "main.py").replace(old, new)
 
 
 @cache
 def _firmware(package: Path, mpy: int) -> bytes:
-    thumb = bool(mpy) and _processor(mpy) == "armv6m"
+    thumb = bool(mpy) and _processor(mpy).startswith("arm")
     sources = [
         source
         for source in package.rglob("*.py")
@@ -119,7 +115,7 @@ def _archive(
 
 def _processor(mpy: int) -> str:
     if mpy >> 10 not in _PROCESSORS:
-        raise VoxlatchError("The firmware is not for this processor: use a Pico with an RP2040.")
+        raise VoxlatchError("The firmware is not for this processor: use a Pico's Arm image.")
     return _PROCESSORS[mpy >> 10]
 
 
@@ -133,7 +129,7 @@ def _check_header(module: bytes, mpy: int) -> None:
         raise VoxlatchError(
             f"This computer's mpy-cross writes modules of format {theirs}, which "
             f"the board's MicroPython (format {mpy & 0xFF}.{mpy >> 8 & 3}) cannot run: put version "
-            f"1.28 on it from {_IMAGE}, and run `pip install 'mpy-cross<1.30'`."
+            f"1.29 on it from {IMAGES}, and run `pip install 'mpy-cross<1.30'`."
         )
 
 

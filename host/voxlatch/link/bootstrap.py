@@ -12,6 +12,7 @@ from voxlatch_unit.storage import flash
 
 from .. import firmware
 from ..errors import VoxlatchError
+from ..firmware import boards
 
 _CHUNK = 2048
 _PATIENCE_S = 60
@@ -32,7 +33,7 @@ def bootstrap(port: str, kind: str, advance: Callable[[int, int], None]) -> list
     except (TransportError, OSError) as error:
         raise VoxlatchError(
             f"No MicroPython answers on {port}: hold BOOTSEL while plugging the Pico in, "
-            "and copy the image from micropython.org/download/RPI_PICO onto it."
+            f"and copy its image from {boards.IMAGES} onto it."
         ) from error
     try:
         return _install(board, kind, advance)
@@ -47,8 +48,8 @@ def bootstrap(port: str, kind: str, advance: Callable[[int, int], None]) -> list
 
 def _install(board: _Board, kind: str, advance: Callable[[int, int], None]) -> list[str]:
     board.exec("import os, sys, machine; from binascii import a2b_base64")
-    firmware.check_board(board.eval("os.uname().machine"))
-    files = firmware.files(kind, board.eval("sys.implementation._mpy"))
+    model = boards.named(board.eval("os.uname().machine"))
+    files = firmware.files(kind, board.eval("sys.implementation._mpy"), model)
     present = board.eval("os.listdir()")
     set_aside = []
     for name in ("boot.py", "main.py"):
@@ -69,7 +70,7 @@ def _install(board: _Board, kind: str, advance: Callable[[int, int], None]) -> l
             raise TransportError(f"{name} did not arrive whole")
         board.exec(f"os.rename('incoming', {name!r})")
         done += len(data)
-    board.exec("machine.mem32[0x4005800C] = 0")  # the loader counts failed starts there
+    board.exec(f"machine.mem32[{model.failed_starts}] = 0")
     board.exec_raw_no_follow("import time; time.sleep_ms(100); machine.reset()")
     return set_aside
 

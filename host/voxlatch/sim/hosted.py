@@ -11,6 +11,7 @@ import numpy as np
 
 from .. import firmware
 from ..errors import VoxlatchError
+from ..firmware.boards import Board
 from . import signals
 from .port import Port
 from .standin import protocol
@@ -18,7 +19,7 @@ from .world import World
 
 _BOOT = str(Path(__file__).parent / "standin" / "boot.py")
 _LIBRARIES = str(Path(cryptography.__file__).parents[1])  # CPython has no AES of its own
-_FLASH_SIZE = 1408 * 1024
+_BLOCK_SIZE = 4096
 _USB_BUFFER = 512
 _FASTEST_BYTES_A_MS = 23  # on the RS-485 pair
 _HEADER_SIZE = struct.calcsize(protocol.MESSAGE)
@@ -36,6 +37,7 @@ class HostedBoard:
         unique_id: str,
         runtime: str,
         install: bool,
+        board: Board,
     ) -> None:
         self._world = world
         self._port = port
@@ -44,14 +46,15 @@ class HostedBoard:
         self._folder = state / runtime
         self._folder.mkdir(exist_ok=True)
         self._unique_id = unique_id
+        self._board = board
         if runtime == "cpython":
             self._command, self._extra, mpy = [sys.executable, "-BESs", _BOOT], [_LIBRARIES], 0
         else:
             program, mpy = _micropython()
-            self._command, self._extra = [program, "-X", "heapsize=512k", _BOOT], ["littlefs.img"]
-            if not (self._folder / "littlefs.img").exists():
-                (self._folder / "littlefs.img").write_bytes(b"\xff" * _FLASH_SIZE)
-        files = firmware.files(world.kind, mpy) if install else {}
+            self._command, self._extra = [program, "-X", "heapsize=800k", _BOOT], ["littlefs.img"]
+            if not (image := self._folder / "littlefs.img").exists():
+                image.write_bytes(b"\xff" * _BLOCK_SIZE * board.flash_blocks)
+        files = firmware.files(world.kind, mpy, board) if install else {}
         for name, content in files.items():
             (self._folder / name).write_bytes(content)
         self._new_files = list(files)
@@ -71,6 +74,8 @@ class HostedBoard:
                 self._unique_id,
                 cause,
                 str(self._scratch),
+                self._board.machine,
+                str(self._board.flash_blocks),
                 *self._extra,
                 *self._new_files,
             ],

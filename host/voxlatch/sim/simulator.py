@@ -11,6 +11,7 @@ from typing import Any, Literal, Protocol, Self
 
 from ..errors import VoxlatchError
 from ..firmware import KINDS
+from ..firmware.boards import BOARDS
 from .hosted import HostedBoard
 from .player import Player
 from .port import Port
@@ -44,6 +45,7 @@ class Simulator:
     emulated chip in place of `runtime`. `on_event` is called from the simulator's thread.
     `slow_for` gives somebody time to type the speech that a host's "takes" need, or "all" of it.
     A runtime is given today's firmware, unless `keep_firmware` leaves it with what `state` holds.
+    `board` is the one whose memory and registers a runtime is given.
     """
 
     def __init__(
@@ -55,9 +57,13 @@ class Simulator:
         on_event: Callable[[Event], None] = lambda event: None,
         slow_for: Literal["takes", "all"] | None = None,
         keep_firmware: bool = False,
+        board: str = "pico",
     ) -> None:
         if unit not in KINDS or runtime not in RUNTIMES:
             raise ValueError(f"unit must be one of {KINDS}, and runtime one of {RUNTIMES}")
+        if board not in BOARDS:
+            raise ValueError(f"board must be one of {tuple(BOARDS)}")
+        self._model = BOARDS[board]
         self.events: list[Event] = []
         self._on_event = on_event
         self._slow_for = slow_for
@@ -89,7 +95,9 @@ class Simulator:
             identity.write_text(secrets.token_hex(8))
         parts = self._world, self._port, self._pair, state, identity.read_text().strip()
         if firmware is None:
-            return HostedBoard(*parts, runtime, install)
+            return HostedBoard(*parts, runtime, install, self._model)
+        if self._model != BOARDS["pico"]:
+            raise VoxlatchError("The emulated chip is an RP2040: leave out --board or --firmware.")
         try:
             from .chip import EmulatedBoard
         except ModuleNotFoundError:

@@ -31,7 +31,7 @@ def running(monkeypatch):
         start = START.format(board=kind.title() + "Board", kind=kind)
         main = f"import sys\nsys.path.insert(0, 'firmware.zip')\n{start}{textwrap.dedent(program)}"
         files = {**firmware.files(kind, 0), "main.py": (main + END).encode()}
-        monkeypatch.setattr(firmware, "files", lambda kind, mpy: files)
+        monkeypatch.setattr(firmware, "files", lambda *target: files)
         with Simulator(kind) as sim:
             sim.report = lambda: json.loads(
                 sim.wait_for("crash", 20)["traceback"].split(": ", 1)[1]

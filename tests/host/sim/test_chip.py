@@ -24,8 +24,8 @@ def blank(uf2, speech, site, monkeypatch):
     """Gives a blank Pico, wired as that kind of unit. A door has some of its heap withheld."""
     shipped = firmware.files
 
-    def files(kind, mpy):
-        return {"boot.py": b"withheld = bytearray(%d)" % WITHHELD[kind]} | shipped(kind, mpy)
+    def files(kind, *target):
+        return {"boot.py": b"withheld = bytearray(%d)" % WITHHELD[kind]} | shipped(kind, *target)
 
     monkeypatch.setattr(firmware, "files", files)
     voices = real_voices(speech)

@@ -57,7 +57,7 @@ def test_a_reader_answers_in_time_through_a_visit_a_sync_and_a_new_key(
             began = sim._world.now
             unit.stage_key()
             print(f"a new key: {sim._world.now - began} ms; heap: {facts['heap_free']} bytes")
-            assert osdp.state(unit).secure and len(panel.statuses) == 1  # so in the one session
+            assert osdp.state(unit).secure and len(panel.statuses) == 2  # so in the one session
         assert unit.read("osdp").endswith(KEY)
     replies = [event["after_ms"] for event in Events(sim.events).of("osdp-reply")]
     print(f"replies, each the slowest so far: {replies} ms")

@@ -1,8 +1,12 @@
-"""Starts `main.py`. Arguments: ID, RESET_CAUSE, SCRATCH, then IMAGE FILE... or LIBRARIES."""
+"""Starts `main.py`.
+
+Arguments: ID, RESET_CAUSE, SCRATCH, MACHINE, FLASH_BLOCKS, then IMAGE FILE... or LIBRARIES.
+"""
 
 import gc
 import sys
 
+import board
 import flash
 import machine  # noqa: F401  (while this folder is on the path)
 import protocol
@@ -10,16 +14,16 @@ import rp2  # noqa: F401
 import runtime
 import wire
 
-# A Pico starts with 241 kB free. Objects are larger with 64-bit words, and the rest makes up for
-# that: the firmware then has as much left as on the chip.
-_PICO_HEAP = 241_000 + 28_000
+# What a board starts with under MicroPython 1.29. Objects are larger with 64-bit words, and the
+# rest makes up for that: the firmware then has about as much left as on the chip.
+_PICO_HEAP = (476_000 if board.RP2350 else 229_000) + 28_000
 # MicroPython's table of names doubles when it is full, which a heap in use has no room for. The
 # stand-ins' names would fill it where the chip's stays short, so it is doubled beforehand.
 _DOUBLING_NAME = 2541
 
 if sys.implementation.name == "micropython":
     runtime.install()
-    flash.mount_image(sys.argv[4], sys.argv[5:])
+    flash.mount_image(sys.argv[6], sys.argv[7:])
     sys.path[:] = [""]
     for number in range(_DOUBLING_NAME):
         hasattr(gc, str(number))  # which puts that name in the table
@@ -28,10 +32,10 @@ if sys.implementation.name == "micropython":
     gc.collect()
     ballast = bytearray(gc.mem_free() - _PICO_HEAP)  # type: ignore[attr-defined]
 else:
-    sys.path[:] = sys.path[1:] + sys.argv[4:5]
+    sys.path[:] = sys.path[1:] + sys.argv[6:7]
     __import__("cryptography.hazmat.primitives.ciphers")  # while `sys` is still the real one
     runtime.install()
-    flash.use_folder()
+    flash.use_folder(board.FLASH_BLOCKS)
     runtime.overlay("gc", mem_free=lambda: 0)
 
 flash.watch_prompts()

@@ -9,10 +9,8 @@ import wire
 from runtime import overlay
 
 BLOCK_SIZE = 4096
-BLOCKS = 352  # 1,408 KiB
 _BLOCKS_FOR_SOURCE = 56  # CPython's firmware is not compiled, and a unit keeps room for two
 _BLOCK_COUNT, _BLOCK_SIZE, _BLOCK_ERASE = 4, 5, 6
-_GEOMETRY = {_BLOCK_COUNT: BLOCKS, _BLOCK_SIZE: BLOCK_SIZE}
 
 
 def _power_holds() -> bool:
@@ -25,6 +23,7 @@ class _Image:
 
     def __init__(self, path: str) -> None:
         self._file = open(path, "r+b")  # noqa: SIM115
+        self._geometry = {_BLOCK_COUNT: os.stat(path)[6] // BLOCK_SIZE, _BLOCK_SIZE: BLOCK_SIZE}
         self._erased = b"\xff" * BLOCK_SIZE
         self.in_service = False
 
@@ -42,7 +41,7 @@ class _Image:
     def ioctl(self, operation: int, block: int) -> int:
         if operation == _BLOCK_ERASE:
             self.writeblocks(block, self._erased, 0)
-        return _GEOMETRY.get(operation, 0)
+        return self._geometry.get(operation, 0)
 
 
 def mount_image(path: str, new_files: list[str]) -> None:
@@ -71,18 +70,18 @@ def _watch_writes(event: str, arguments: tuple) -> None:
         wire.end(protocol.POWER_FAILED)
 
 
-def _folder_statvfs(path: str) -> tuple[int, ...]:
+def _folder_statvfs(path: str, blocks: int) -> tuple[int, ...]:
     used = 0
     for folder, _, names in os.walk(path):
         sizes = (os.path.getsize(os.path.join(folder, name)) for name in names)
         used += 2 + sum(-(-size // BLOCK_SIZE) for size in sizes)
-    blocks = BLOCKS + _BLOCKS_FOR_SOURCE
     return BLOCK_SIZE, BLOCK_SIZE, blocks, max(blocks - used, 0)
 
 
-def use_folder() -> None:
+def use_folder(blocks: int) -> None:
     sys.addaudithook(_watch_writes)
-    overlay("os", rename=os.replace, statvfs=_folder_statvfs)
+    blocks += _BLOCKS_FOR_SOURCE
+    overlay("os", rename=os.replace, statvfs=lambda path: _folder_statvfs(path, blocks))
 
 
 def watch_prompts() -> None:

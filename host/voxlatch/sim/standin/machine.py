@@ -2,6 +2,7 @@
 
 import sys
 
+import board
 import protocol
 import wire
 from wire import Outside
@@ -10,12 +11,12 @@ PWRON_RESET, WDT_RESET = 1, 3
 _DS3231 = 0x68
 _USB_ENDPOINT_CONTROL, _AWAITING_HOST = 0x50100090, 1 << 10
 _USB_FRAME_NUMBER = 0x50110048
-_WATCHDOG_CTRL_CLEAR = 0x4005B000
-_WATCHDOG_SCRATCH = 0x4005800C
+_WATCHDOG_CTRL_CLEAR = board.WATCHDOG + 0x3000
+_WATCHDOG_SCRATCH = board.WATCHDOG + 0xC
 
 
 def freq() -> int:
-    return 125_000_000
+    return 150_000_000 if board.RP2350 else 125_000_000
 
 
 def unique_id() -> bytes:
@@ -138,6 +139,8 @@ class _Registers:
     def __getitem__(self, address: int) -> int:
         if address == _WATCHDOG_SCRATCH:
             return self._scratch
+        if address >> 24 == 0x10:
+            return board.BINARY_INFO.get(address, 0)
         asleep = Outside.bus == protocol.BUS_ASLEEP
         if address == _USB_FRAME_NUMBER:
             if asleep:

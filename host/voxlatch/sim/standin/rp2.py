@@ -1,10 +1,19 @@
 """Stands in for `rp2`. State machines do what their programs are for, without running them."""
 
+import board
 import protocol
 import wire
 from wire import Outside
 
-_UART_DATA = 0x40034000
+_UART_DATA = board.UART
+
+
+class Flash:
+    address = board.FILESYSTEM
+
+    def writeblocks(self, block: int, data: bytearray) -> None:
+        start = len(board.below_filesystem) + 4096 * block
+        board.below_filesystem[start : start + len(data)] = data
 
 
 class PIO:
@@ -51,6 +60,7 @@ class DMA:
         return default | size
 
     def config(self, count: int, read: object = None, write: object = None, **more: int) -> None:
+        assert not count >> 28  # on an RP2350 those bits choose a mode
         self._reload = count
         if write == _UART_DATA:
             wire.tell(protocol.RS485, data=read)

@@ -76,15 +76,20 @@ def _print_exception(error: BaseException, file: io.StringIO | None = None) -> N
         wire.tell(protocol.CRASH, data=text.getvalue().encode())
 
 
-class _Uname:
-    machine = "Raspberry Pi Pico with RP2040"
-
-
 def _ticks_diff(end: int, start: int) -> int:
     return (end - start + _TICKS_PERIOD // 2) % _TICKS_PERIOD - _TICKS_PERIOD // 2
 
 
 def install() -> None:
+    import board
+
+    class Uname:
+        machine = board.MACHINE
+
+    def bytearray_at(address: int, size: int) -> memoryview:
+        start = (address - board.FILESYSTEM) % len(board.below_filesystem)
+        return board.below_filesystem[start : start + size]
+
     usb = _Usb()
     real_print = print  # would write into the pipe
     builtins.print = lambda *values, file=sys.stderr, **how: real_print(*values, file=file, **how)
@@ -98,8 +103,8 @@ def install() -> None:
         ticks_us=ticks_us,
         ticks_diff=_ticks_diff,
     )
-    overlay("os", uname=_Uname)
+    overlay("os", uname=Uname)
     overlay("select", poll=lambda: usb, POLLIN=1)
     overlay("micropython", kbd_intr=lambda character: None)
-    overlay("uctypes", addressof=lambda buffer: 0)
+    overlay("uctypes", addressof=lambda of: getattr(of, "address", 0), bytearray_at=bytearray_at)
     overlay("sys", stdin=usb, stdout=usb, print_exception=_print_exception)
