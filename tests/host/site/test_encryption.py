@@ -3,6 +3,7 @@
 import getpass
 import hashlib
 import hmac
+import io
 import os
 import shutil
 import subprocess
@@ -17,7 +18,7 @@ from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from tests.host.site.test_backup import dump
 from voxlatch.cli import backup as commands
 from voxlatch.errors import VoxlatchError
-from voxlatch.site import Site, backup
+from voxlatch.site import Site, backup, encryption
 from voxlatch.site.encryption import VARIABLE
 
 PHRASE = "correct hörse staple"
@@ -77,16 +78,48 @@ def test_a_backup_shows_nothing_and_restores_whole(made, real, host, tmp_path, m
     assert dump(tmp_path / "site") == dump(made)
 
 
-def test_the_age_tool_opens_it(made, real, program, tmp_path):
+def age(program, *arguments):
     pty = pytest.importorskip("pty")
     keyboard, terminal = pty.openpty()  # age takes a passphrase from nowhere else
-    os.write(keyboard, PHRASE.encode() + b"\n")
-    command = [program("age"), "--decrypt", "--output", tmp_path / "opened", real]
+    os.write(keyboard, (PHRASE.encode() + b"\n") * 2)
+    command = [program("age"), *arguments]
     subprocess.run(command, stdin=terminal, start_new_session=True, check=True, timeout=60)
     for end in (keyboard, terminal):
         os.close(end)
+
+
+def test_the_age_tool_opens_it(made, real, program, tmp_path):
+    age(program, "--decrypt", "--output", tmp_path / "opened", real)
     backup.restore(tmp_path / "opened", tmp_path / "new")
     assert dump(tmp_path / "new") == dump(made)
+
+
+@pytest.mark.parametrize("options", [[], ["--armor"]])
+def test_what_the_age_tool_encrypts_is_opened(made, program, tmp_path, options):
+    age(program, "--passphrase", *options, "--output", tmp_path / "theirs", made / "plain")
+    opened = b"".join(encryption.decrypt(tmp_path / "theirs", PHRASE))
+    assert opened == (made / "plain").read_bytes()
+
+
+@pytest.mark.parametrize("size", [1, 2**16 - 1, 2**16, 2**16 + 1, 2**17])
+def test_a_file_may_end_anywhere_in_a_chunk(file, monkeypatch, size):
+    monkeypatch.setattr(encryption, "WORK", 2)
+    data = os.urandom(size)
+    ours, theirs = b"".join(encryption.encrypt(io.BytesIO(data), PHRASE)), weakly_encrypted(data)
+    assert len(ours) == len(theirs)
+    for encrypted in (ours, theirs):
+        file.write_bytes(encrypted)
+        assert b"".join(encryption.decrypt(file, PHRASE)) == data
+
+
+def test_no_change_to_a_header_and_no_missing_chunk_passes(file):
+    whole = weakly_encrypted(bytes(2**17))
+    start = len(whole) - 2 * (2**16 + 16)
+    changed = [whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :] for at in range(start)]
+    for spoilt in (*changed, whole[:start], whole[: start + 2**16 + 16], whole + b"x"):
+        file.write_bytes(spoilt)
+        with pytest.raises(VoxlatchError):
+            list(encryption.decrypt(file, PHRASE))
 
 
 def test_a_script_with_no_passphrase_is_told_what_to_do(file, host, tmp_path, monkeypatch):
@@ -102,6 +135,8 @@ def test_a_script_with_no_passphrase_is_told_what_to_do(file, host, tmp_path, mo
         ("wrong", lambda data: data, "does not open"),
         (PHRASE, lambda data: data[:-1], "is damaged or"),
         (PHRASE, lambda data: data[:40], "is damaged or"),
+        (PHRASE, lambda data: data.replace(b" 2\n", b" 40\n", 1), "more memory"),
+        (PHRASE, lambda data: data.replace(b"scrypt", b"X25519", 1), "needs a key file"),
         (PHRASE, lambda data: data[:900] + bytes([data[900] ^ 1]) + data[901:], "is damaged or"),
     ],
 )

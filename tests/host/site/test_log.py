@@ -1,10 +1,11 @@
-"""What the log keeps of people who were removed."""
+"""Finding events, and what the log keeps of people who were removed."""
 
 import time
 
 import pytest
 
-from voxlatch.site import backup
+from voxlatch.errors import VoxlatchError
+from voxlatch.site import backup, log
 
 
 def visit(site, customer, seconds_from_now):
@@ -61,3 +62,29 @@ def test_a_kept_name_is_found_until_it_is_removed_again_even_from_a_backup(site,
         assert b"leaver" not in site.database.path.read_bytes().lower()
         assert host("restore", tmp_path / file, "--yes").status == 0
     assert host("log", "--name", "the leaver").is_error("Nobody called")
+
+
+def test_part_of_a_name_finds_its_events_with_or_without_accents(site):
+    for name in ("Zoë O’Neil", "Łukasz Bjørn", "Ann", "Anna", "Joanna Left"):
+        visit(site, site.customers.enrol(name, None)[0], 0)
+    site.customers.remove("Joanna Left", keep_log=True)
+    for words, found in {
+        "zoe": ["Zoë O’Neil"],
+        "o'neil ZOË": ["Zoë O’Neil"],
+        "lukasz bjorn": ["Łukasz Bjørn"],
+        "ann": ["Ann"],
+        "nna": ["Anna", "Joanna Left"],
+    }.items():
+        assert [event.name for event in site.log.events(search=words)] == found
+    with pytest.raises(VoxlatchError, match="Nobody's name has % in it"):
+        site.log.events(search="%")
+
+
+@pytest.mark.parametrize("filters", [{}, {"last": 6, "skip": 1}, {"after": 2}, {"search": "x"}])
+def test_reading_in_slices_gives_the_same_events(site, monkeypatch, filters):
+    people = [site.customers.enrol(f"x{number}", None)[0] for number in range(9)]
+    for customer, seconds in zip(people, (50, 0, 0, 0, 0, -70, 90, 0, -70), strict=True):
+        visit(site, customer, seconds)
+    whole = site.log.events(**filters)
+    monkeypatch.setattr(log, "_SLICE", 3)
+    assert site.log.events(**filters) == whole and len(whole) > 5

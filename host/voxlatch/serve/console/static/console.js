@@ -27,11 +27,11 @@ document.querySelector("[data-error], [data-notice]")?.focus();
 const sent = new Map();
 for (const part of document.querySelectorAll("[data-live]")) sent.set(part.id, part.innerHTML);
 
-// Loading the page again would drop the answer to a form that is on its way.
-let submittedAt = -Infinity;
-document.addEventListener("submit", () => (submittedAt = Date.now()));
+// Loading the page again would drop the answer to a form or a link that is on its way.
+let leftAt = -Infinity;
+for (const leaving of ["submit", "beforeunload"]) addEventListener(leaving, () => (leftAt = Date.now()));
 function loadAgain() {
-  if (Date.now() > submittedAt + SLOWEST_FORM_MS) location.replace(location.pathname + location.search);
+  if (Date.now() > leftAt + SLOWEST_FORM_MS) location.replace(location.pathname + location.search);
 }
 
 // A download leaves the page as it is, so its form takes what is typed, and then forgets any secret.
