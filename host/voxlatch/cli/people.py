@@ -16,42 +16,70 @@ File = Annotated[Path, typer.Argument(metavar="FILE", help="CSV or XLSX.", show_
 
 
 def import_people(
-    file: File, yes: Yes = False, site: SiteFolder = None, json: Json = False
+    file: File,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="MEANING=HEADING",
+            help="What a column holds, or ignore; may be repeated. The site remembers it.",
+        ),
+    ] = None,
+    encoding: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Of a CSV file that is not UTF-8. It is remembered too."),
+    ] = None,
+    yes: Yes = False,
+    site: SiteFolder = None,
+    json: Json = False,
 ) -> None:
     """Add and change people from a spreadsheet.
 
-    Its columns are name, and any of group, card, from and until. This shows what would change, and
-    then changes all or nothing. New people wait for `host enroll NAME`. Nobody is removed.
+    Its columns are name, or first-name and last-name, and any of group, card, from, until, doors
+    and status. This shows what would change, and then changes all or nothing. New people wait for
+    `host enroll NAME`. Nobody is removed.
 
     \b
     Examples:
       host import staff.xlsx
-      host import staff.csv --yes
+      host import staff.csv --encoding cp1252 --yes
+      host import staff.xlsx --column until=Austritt --column ignore=Raum
     """
     from .. import people
 
+    meanings = dict(map(_parse_column, column or []))
     with open_site() as store:
         try:
-            plan = people.plan(store, file)
+            plan = people.plan(store, file, meanings, encoding)
         except people.BadRowsError as error:
-            for row, cause in error.problems:
-                warn(f"Row {row}: {cause}")
-            problems = count(len(error.problems), "problem")
+            for rows, cause in error.causes:
+                warn(f"{rows}: {cause}")
+            problems = count(len(error.causes), "problem")
             raise VoxlatchError(f"Nothing was imported: mend the {problems} above.") from error
-        if plan.ignored:
-            warn(f"These columns are not used: {', '.join(plan.ignored)}.")
-        for change in plan.changes:
+        widened = sum(bool(change.widens) for change in plan.changes)
+        if widened:
+            say(f"This gives more access to {count(widened, 'customer')}:")
+        for number, change in enumerate(plan.changes):
+            if widened and number == widened:
+                say("\nThe other changes:")
             _show(change)
-        new = sum(change.new for change in plan.changes)
-        summary = f"{new} new, {len(plan.changes) - new} changed, {plan.unchanged} unchanged"
+        for note in plan.notes:
+            warn(note)
         if plan.changes and not yes:
-            confirm(f"{summary}. Import them?")
+            more = f"; more access for {widened}" if widened else ""
+            confirm(f"{plan.summary}{more}. Import them?")
         people.apply(store, plan)
-        say(f"Imported: {summary}.")
-        if new:
+        say(f"Imported: {plan.summary}.")
+        if any(change.new for change in plan.changes):
             say("New people wait for `host enroll NAME`.")
         if plan.changes:
             say_when_sent(store)
+
+
+def _parse_column(text: str) -> tuple[str, str]:
+    meaning, _, heading = text.partition("=")
+    if not heading:
+        raise VoxlatchError(f'{text} names no column: write it as until="Leaving date".')
+    return heading, "-".join(meaning.lower().replace("_", " ").split())
 
 
 def _show(change: "Change") -> None:
@@ -62,6 +90,7 @@ def _show(change: "Change") -> None:
     shown = [{c: "none" if v is None else v for c, v in side.items()} for side in (before, after)]
     details = (f"{c} {'' if change.new else f'{shown[0][c]} -> '}{shown[1][c]}" for c in after)
     action = "add" if change.new else "change"
+    gains = f" ({', '.join(change.widens)})" if change.widens else ""
     emit(
         {
             "row": change.row,
@@ -69,8 +98,9 @@ def _show(change: "Change") -> None:
             "action": action,
             "before": before,
             "after": after,
+            "widens": change.widens,
         },
-        f"{action:7}{change.name}{': ' if after else ''}{', '.join(details)}",
+        f"{action:7}{change.name}{': ' if after else ''}{', '.join(details)}{gains}",
     )
 
 
@@ -80,7 +110,7 @@ def export_people(
     site: SiteFolder = None,
     json: Json = False,
 ) -> None:
-    """Write people, groups, cards and dates to a spreadsheet.
+    """Write people, groups, cards, dates and doors to a spreadsheet.
 
     \b
     Example:

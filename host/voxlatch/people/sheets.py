@@ -1,120 +1,115 @@
 """Reads and writes tables as spreadsheets save them: CSV in any locale, and XLSX."""
 
+import codecs
 import csv
 import io
 import re
-import warnings
-import zipfile
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import chardet
 import openpyxl
 from openpyxl.utils import get_column_letter
 
 from ..errors import VoxlatchError, file_errors
 from ..text import cell
+from . import cells, columns, workbooks
+from .columns import Column
+from .workbooks import MOST_BYTES, MOST_COLUMNS, MOST_LINES, MOST_ROWS, Sheet, Unclear, too_large
 
-MOST_ROWS = 20_000
-MOST_BYTES = 20_000_000  # of the file, and of a workbook unpacked
-_MOST_COLUMNS = 100
-_MOST_LINES = 5 * MOST_ROWS  # empty ones too
 _TITLE_ROWS = 20  # above the header
+_SAMPLES = 3
 _DELIMITERS = ";,\t|"  # a lone column is read with the first, so that a comma stays in its name
-# A formula with no result would read as an empty cell. One whose result is empty text has t="str".
-_UNCALCULATED = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_MARKS = {
+    "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
+    "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
+    "utf-8-sig": (codecs.BOM_UTF8,),
+}
 
 
 @dataclass(frozen=True)
 class Table:
-    columns: list[str]  # in lower case; empty where the header is
-    rows: list[tuple[int, list[Any]]]  # numbered as the spreadsheet does; an empty cell is None
+    columns: list[Column]
+    rows: dict[int, list[Any]]  # numbered as the spreadsheet does; an empty cell is None
+    hidden_rows: list[int]  # which are left out
+    epoch: datetime
 
 
-@file_errors()
-def read(path: Path, key: str, known: Collection[str]) -> Table:
-    """The table whose header has the column `key`."""
-    with path.open("rb") as file:
-        data = file.read(MOST_BYTES + 1)
+def _declared(data: bytes) -> str | None:
+    return next((name for name, marks in _MARKS.items() if data.startswith(marks)), None)
+
+
+def needs_encoding(data: bytes) -> bool:
+    """Whether it is text whose bytes could stand for different letters."""
+    return not (data.isascii() or data.startswith((_ZIP, _OLD_EXCEL)) or _declared(data))
+
+
+def read(path: Path, data: bytes, encoding: str, told: Mapping[str, str]) -> Table:
+    """The table in a file that holds `data`. `told` is as for `columns.meaning`."""
     if len(data) > MOST_BYTES:
-        raise _too_large(path)
+        raise too_large(path)
     if data.startswith(_OLD_EXCEL):
         raise VoxlatchError(f"{path} is an old or encrypted workbook: save it as XLSX or CSV.")
-    if data.startswith(_ZIP):
-        tables = [t for sheet in _sheets(path, data) if (t := _table(path, sheet, key))]
-        if len(tables) > 1:
-            raise VoxlatchError(f"Several sheets of {path} have a {key} column: keep only one.")
-    else:
-        tables = list(_csv_table(path, data, key, known))
-    if not tables:
-        raise VoxlatchError(
-            f"{path} has no column called {key}: give it a header row with {', '.join(known)}."
-        )
-    return tables[0]
+    if not data.startswith(_ZIP):
+        return _table(path, _csv(path, _decoded(path, data, encoding), told), told, is_csv=True)
+    sheets = workbooks.read(path, data)
+    named = [sheet for sheet in sheets if _header(sheet.rows, told)[0][0]]
+    if len(named) > 1:
+        raise VoxlatchError(f"Several sheets of {path} have a name column: keep only one.")
+    return _table(path, [*named, *sheets, Sheet([])][0], told, is_csv=False)
 
 
-def _too_large(path: Path) -> VoxlatchError:
-    return VoxlatchError(f"{path} has over {MOST_ROWS:,} rows or 20 MB: split it.")
-
-
-def _csv_table(path: Path, data: bytes, key: str, known: Collection[str]) -> Iterator[Table]:
+def _decoded(path: Path, data: bytes, encoding: str) -> str:
     try:
-        text = data.decode(chardet.detect(data)["encoding"] or "utf-8").removeprefix("\ufeff")
-    except UnicodeError:
-        raise VoxlatchError(f"{path} is not text: save it as CSV UTF-8 or XLSX.") from None
+        text = data.decode(encoding := _declared(data) or encoding)
+    except LookupError:
+        raise VoxlatchError(f"There is no encoding called {encoding}: try cp1252.") from None
+    except UnicodeError as error:
+        line = len(data[: getattr(error, "start", 0) + 1].splitlines())
+        raise VoxlatchError(
+            f"Line {line} of {path} is not in the encoding {encoding}: save it as CSV UTF-8 or "
+            "XLSX, or give its encoding, which on Western Windows is cp1252 "
+            "(`host import --encoding cp1252`)."
+        ) from None
+    if "\0" in text:
+        raise VoxlatchError(f"{path} is not text in {encoding}: save it as CSV UTF-8 or XLSX.")
+    return text
 
+
+def _csv(path: Path, text: str, told: Mapping[str, str]) -> Sheet:
     def rows(delimiter: str, strict: bool = False) -> Any:
         lines = io.StringIO(text, newline="")
         return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
-    def fit(delimiter: str) -> int:
-        top = islice(rows(delimiter), _TITLE_ROWS)
-        return max((len({*map(_heading, row)} & {*known}) for row in top), default=0)
-
     reader = None
     try:
-        reader = rows(max(_DELIMITERS, key=fit), strict=True)
-        yield from filter(None, [_table(path, reader, key)])
+        reader = rows(max(_DELIMITERS, key=lambda d: _header(rows(d), told)[0]), strict=True)
+        return Sheet(list(islice(reader, MOST_LINES + 1)))
     except csv.Error as error:
         where = f" by line {reader.line_num}" if reader else ""
         raise VoxlatchError(f"{path} has a fault{where} ({error}): check its quotes.") from None
 
 
-def _sheets(path: Path, data: bytes) -> list[list[Sequence[Any]]]:
-    """The values of each sheet that shows."""
+def _header(rows: Iterable[Sequence[Any]], told: Mapping[str, str]) -> tuple[tuple[int, ...], int]:
+    """How well the likeliest row fits, beginning with whether it has names, and its number."""
 
-    def load() -> list[list[Any]]:
-        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-        shown = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        for sheet in shown:
-            sheet.reset_dimensions()  # some programs misstate them
-        return [
-            [row[:_MOST_COLUMNS] for row in islice(sheet.values, _MOST_LINES + 1)]
-            for sheet in shown
-        ]
+    def fit(row: Sequence[Any]) -> tuple[int, ...]:
+        headings = [*filter(None, map(_heading, row[:MOST_COLUMNS]))]
+        meanings = [columns.meaning(heading, told) for heading in headings]
+        named, known = columns.holds_names(meanings), {*meanings} - {None, columns.IGNORE}
+        return named, len(known), 0 if named else len(headings), len(row)
 
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive, warnings.catch_warnings(action="ignore"):
-            if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
-                raise _too_large(path)
-            parts = (archive.read(name) for name in archive.namelist() if "worksheets/" in name)
-            if any(_UNCALCULATED.search(part) for part in parts):
-                raise VoxlatchError(
-                    f"{path} has formulas with no results: open it in a spreadsheet and save it."
-                )
-            return load()
-    except VoxlatchError:
-        raise
-    except Exception as error:  # openpyxl has no exception of its own for a bad file
-        raise VoxlatchError(f"{path} is no sound XLSX file: save it as XLSX or CSV.") from error
+    fits = [(fit(row), number) for number, row in enumerate(islice(rows, _TITLE_ROWS), 1)]
+    return max(fits, key=lambda pair: pair[0][:3], default=((0,), 0))
 
 
 def _heading(value: Any) -> str:
-    return str(_value(value) or "").lower().strip(":* ")
+    value = _value(value)
+    return "" if value is None or isinstance(value, Unclear) else cells.text(value)[:200]
 
 
 def _value(value: Any) -> Any:
@@ -123,20 +118,34 @@ def _value(value: Any) -> Any:
     return re.sub(r"^'(?=[=+@-])", "", " ".join(value.split())) or None  # as `cell` guards it
 
 
-def _table(path: Path, rows: Iterable[Sequence[Any]], key: str) -> Table | None:
-    numbered = enumerate(rows, 1)
-    headers = ([*map(_heading, row)] for _, row in islice(numbered, _TITLE_ROWS))
-    columns = next((header for header in headers if key in header), None)
-    if not columns:
-        return None
-    table = Table(columns, [])
-    for number, row in numbered:
+def _table(path: Path, sheet: Sheet, told: Mapping[str, str], is_csv: bool) -> Table:
+    top = _header(sheet.rows, told)[1]
+    header = [*map(_value, sheet.rows[top - 1])] if top else []
+    rows, hidden = {}, []
+    for number, row in enumerate(sheet.rows[top:], top + 1):
         values = [*map(_value, row)]
-        if any(value is not None for value in values) and [*map(_heading, row)] != columns:
-            table.rows.append((number, values))
-        if len(table.rows) > MOST_ROWS or number > _MOST_LINES:
-            raise _too_large(path)
-    return table
+        while values and values[-1] is None:
+            values.pop()
+        if values and values + [None] * (len(header) - len(values)) != header:
+            if number in sheet.hidden_rows:
+                hidden.append(number)
+            else:
+                rows[number] = values
+    # In a CSV file, a cell beyond the header has slipped sideways.
+    width = len(header) if is_csv else max(map(len, [header, *rows.values()]))
+    if len(rows) > MOST_ROWS or len(sheet.rows) > MOST_LINES or width > MOST_COLUMNS:
+        raise too_large(path)
+    for values in (header, *rows.values()):
+        values += [None] * (width - len(values))
+    found = []
+    for at, heading in enumerate(map(_heading, header)):
+        filled = (row[at] for row in rows.values() if row[at] not in (None, Unclear.MERGED))
+        shown = heading or f"column {get_column_letter(at + 1)}"
+        samples = [*islice(filled, _SAMPLES)]
+        found.append(
+            Column(shown, columns.meaning(shown, told), samples, at in sheet.hidden_columns)
+        )
+    return Table(columns.settle(found, told), rows, hidden, sheet.epoch)
 
 
 @file_errors()

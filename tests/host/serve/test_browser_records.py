@@ -1,4 +1,4 @@
-"""The log, backups and signing in, in Chromium."""
+"""The log, backups, imports and signing in, in Chromium."""
 
 import pytest
 from playwright.sync_api import expect
@@ -61,3 +61,30 @@ def test_a_session_that_ends_returns_to_its_page(site, page):
         page.get_by_label("Password").fill(password)
         press(page, "Sign in")
     expect(page).to_have_url(wanted)
+
+
+def test_an_import_asks_for_the_encoding_and_the_columns_once(site, page, tmp_path):
+    def check(row):
+        file = tmp_path / "staff.csv"
+        file.write_text(f"Name;Vorname;Gruppe\n{row}\n", encoding="cp1252")
+        follow(page, "People", "Import")
+        page.get_by_label("File").set_input_files(file)
+        press(page, "Check the file")
+
+    check("Ruiz;Begoña;staff")
+    sees(page, "is not in the encoding utf-8")
+    page.get_by_label("Encoding").select_option(label="Begoña · Western European (Windows)")
+    press(page, "Check again")
+    page.get_by_label("Vorname").select_option("first-name")
+    page.get_by_label("Gruppe").select_option("group")
+    press(page, "Check again")
+    sees(page, "Open Groups")
+    site.groups.set("staff", "mon-fri 08:00-18:00")
+    press(page, "Check again")
+    press(page, "Import them")
+    expect(page.get_by_role("row", name="Begoña Ruiz")).to_contain_text("staff")
+    check("Ruiz;Begoña;")
+    sees(page, "More access for 1 customer")
+    expect(page.get_by_role("row", name="Begoña Ruiz")).to_contain_text("More hours")
+    page.get_by_label("Gruppe").select_option("ignore")
+    expect(page.get_by_role("button", name="Import them")).to_be_disabled()

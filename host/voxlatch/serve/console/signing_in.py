@@ -41,7 +41,7 @@ class Session:
     ends: float = field(default_factory=lambda: time.time() + SESSION_S)
     csrf: str = field(default_factory=secrets.token_urlsafe)
     notices: list[str] = field(default_factory=list)
-    import_plan: Any = None
+    upload: Any = None  # a staff list, until it is imported
 
 
 class Tries:

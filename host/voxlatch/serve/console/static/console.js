@@ -41,6 +41,11 @@ document.addEventListener("submit", ({ target: form }) => {
   if ("clears" in form.dataset) setTimeout(() => form.reset());
 });
 
+// A preview no longer holds once the choices that it was made with have changed.
+document.addEventListener("change", ({ target }) => {
+  document.getElementById(target.form?.dataset.outdates)?.setAttribute("disabled", "");
+});
+
 function update(page) {
   const shape = (of) => of.querySelector("[data-shape]")?.dataset.shape;
   if (shape(page) !== shape(document) && !document.querySelector("dialog[open]")) loadAgain();
