@@ -13,7 +13,7 @@ from typing import Any
 from ..errors import VoxlatchError, as_path, file_errors
 from ..text import some
 from . import Site, copying, database_path, encryption, seals
-from .database import DamagedError, Database, create_if_missing
+from .database import DamagedError, Database, create_if_missing, damaged
 
 _BLOCK, _FLUSHED = 2**20, 2**24  # bytes
 _FIRST_SECRET = "SELECT secret FROM secrets ORDER BY number LIMIT 1"  # all copies of a site have it
@@ -126,14 +126,19 @@ def _replace(path: Path, parts: Iterable[bytes]) -> None:
 def _opened(path: Path, passphrase: str | None, folder: Path) -> Iterator[copying.Copy]:
     """A working copy of a backup, unless it is no site, too new, or cut short."""
     with copying.blank(folder, path) as copy:
-        if encryption.is_encrypted(path):
-            with open(copy.file.fileno(), "wb", closefd=False) as file:
-                file.writelines(encryption.decrypt(path, encryption.choose(passphrase)))
-        else:
-            with closing(Database(path)) as source, source.transaction("DEFERRED"):
-                source.check()
-                source.copy_to(copy)
-        copy.check()
+        try:
+            if encryption.is_encrypted(path):
+                with open(copy.file.fileno(), "wb", closefd=False) as file:
+                    file.writelines(encryption.decrypt(path, encryption.choose(passphrase)))
+            else:
+                with closing(Database(path)) as source, source.transaction("DEFERRED"):
+                    source.check()
+                    source.copy_to(copy)
+            copy.check()
+            if not all(isinstance(n, str) for n in copy.column("SELECT name FROM sqlite_master")):
+                raise damaged(path)
+        except (sqlite3.Error, UnicodeError) as error:  # as a damaged schema may give
+            raise damaged(path) from error
         yield copy
 
 

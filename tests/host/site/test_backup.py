@@ -99,6 +99,16 @@ def test_a_changed_byte_of_a_voice_is_found(site, file, tmp_path):
     assert not (tmp_path / "new").exists()
 
 
+def test_damage_to_the_seals_own_entry_is_found(site, file, tmp_path):
+    backup.backup(site, file, plain=True)
+    good = file.read_bytes()
+    entry = good.index(b"tablesealseal")
+    for at, bit in [(47, 8), (entry - 4, 1), (entry + 8, 1), (entry + 19, 128)]:
+        file.write_bytes(good[:at] + bytes([good[at] ^ bit]) + good[at + 1 :])
+        with pytest.raises(VoxlatchError, match="damaged"):
+            backup.restore(file, tmp_path / "new")
+
+
 def test_a_backup_copied_into_place_is_a_site_and_then_a_backup_again(host, file, tmp_path):
     host("backup", "--plain", file)
     shutil.copy(file, tmp_path / "site/site.db")
