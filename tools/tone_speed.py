@@ -16,13 +16,13 @@ from voxlatch.sim import Simulator
 from voxlatch_unit import RATE
 from voxlatch_unit.tones.dial import dial
 
-NEEDED = ("voxlatch_unit/__init__", "voxlatch_unit/compat", "voxlatch_unit/tones/")
+NEEDED = ("voxlatch_unit/__init__", "compat", "tones")
 KEYS = "1#"
 
 TIMER = """
 import gc, time
 from array import array
-from voxlatch_unit.tones import busy, dtmf
+import tones__busy as busy, tones__dtmf as dtmf
 
 def measure(name, hear):
     block, times, heard, allocated = array("h", [0] * 160), [], [], 0
@@ -55,9 +55,9 @@ def main() -> None:
         pico = SerialTransport(simulator.port)
         pico.enter_raw_repl(soft_reset=False)
         mpy = pico.eval("__import__('sys').implementation._mpy")
-        archive = zipfile.ZipFile(io.BytesIO(firmware.modules(mpy)))
+        archive = zipfile.ZipFile(io.BytesIO(firmware.modules("line", mpy)))
         for name in archive.namelist():
-            if name in ("voxlatch_unit/", "voxlatch_unit/tones/"):
+            if name == "voxlatch_unit/":
                 pico.fs_mkdir(name.rstrip("/"))
             elif name.startswith(NEEDED):
                 pico.fs_writefile(name, archive.read(name))

@@ -15,7 +15,6 @@ from .drivers import clock, system
 from .drivers.board import DoorBoard, LineBoard
 from .link import update
 from .link.care import Care
-from .link.listening import Listening
 from .link.orders import Orders
 from .link.requests import Requests
 from .link.server import Server
@@ -25,7 +24,7 @@ from .storage import flash, pairing, roster, timetable, uses
 from .storage.journal import Journal
 from .storage.limits import Limits
 from .storage.records import VERSIONS, RecordError
-from .timing import Hold, Timekeeper
+from .timing import Hold, Timekeeper, Timer
 
 if TYPE_CHECKING:
     from .dialogue.common import Dialogue
@@ -34,6 +33,15 @@ if TYPE_CHECKING:
     from .link.wiring import Wiring
 
 _IDLE_MS = 10
+_LINGER_MS = 60_000  # for a host that has used the microphone or the verifier to do so again
+# Code takes heap. These are imported for one job, and let go after it.
+_PASSING = ("migrate", "mapped", "listening", "bench", "probe", "hpke")
+
+
+def _let_go() -> None:
+    for name in list(sys.modules):
+        if name.endswith(_PASSING):
+            del sys.modules[name]
 
 
 def _migrate(watchdog: system.Watchdog) -> None:
@@ -41,8 +49,6 @@ def _migrate(watchdog: system.Watchdog) -> None:
 
     if stage(watchdog.feed):
         system.reset()
-    del sys.modules["voxlatch_unit.storage.migrate"]  # code takes RAM
-    delattr(sys.modules["voxlatch_unit.storage"], "migrate")
 
 
 class Unit:
@@ -56,6 +62,7 @@ class Unit:
         self._settings: dict = {}  # the parts share it, so it changes in place
         # The large buffers come first, while the heap is in one piece.
         self._customers = Customers(self._settings)
+        _let_go()
         self._kind = flash.read_kind()
         self._load_settings()
         self._pins = self._settings["pins"]
@@ -71,11 +78,15 @@ class Unit:
         self._dialogue = self._build_dialogue()
         self._wiring: Wiring | None = None  # under test
         self._updates = update.Updates(self._digest, self._take_upload)
-        self._link = Server(self._pairing, self._pair, self._build_requests().serve)
+        self._requests = self._build_requests()
+        self._listening: Requests | None = None  # for enrolments and tests, while a host wants it
+        self._lingering = Timer()
+        self._link = Server(self._pairing, self._pair, self._serve)
         if self._reader:
             self._reader.join_bus(self._link.kept_waiting.running)
         self._jumper = Hold(self._board.erase, pairing.ERASE_HOLD_MS)
         self._outdated = flash.on_trial  # the flash holds changes that need a restart
+        self._load_digits()
 
     def _build_dialogue(self) -> "Dialogue":
         board, settings, journal, lock = self._board, self._settings, self.journal, self._lock
@@ -101,9 +112,24 @@ class Unit:
             self._updates,
             Care(self._time, self.journal, self._describe, self._state),
             Orders(self._lock, self.journal, lambda: self._ready() and not self._wiring),
-            Listening(self._dialogue, self._customers, self._updates),
             self,
         )
+
+    def _serve(self, call: "Call") -> dict:
+        if call.message["do"] == "digests":  # a sync has begun, and will ask what heap is free
+            self._lingering.start(0)
+        reply = self._requests.serve(call)
+        if reply.get("error") != "unknown-request":
+            return reply
+        if not call.idle:
+            return {"error": "busy"}
+        if not self._listening:
+            from .link.listening import Listening
+
+            self._listening = Requests(Listening(self._dialogue, self._customers, self._updates))
+        reply = self._listening.serve(call)
+        self._lingering.start(_LINGER_MS)
+        return reply
 
     def handlers(self) -> dict:
         return {"wiring": self._test_wiring, "osdp": self._set_up_bus}
@@ -137,6 +163,11 @@ class Unit:
         # Settings from before an update lack any pin that it added.
         self._settings["pins"] = PINS[self._kind] | stored.get("pins", {})
 
+    def _load_digits(self) -> None:
+        """Now and not at a visit, so that the free heap that the unit reports allows for them."""
+        if self._settings["challenge"] != "phrase":
+            from .dialogue import digits  # noqa: F401
+
     def _fixed_settings(self) -> tuple:
         """The settings that take effect only after a restart."""
         settings = self._settings
@@ -154,6 +185,8 @@ class Unit:
             "has_clock": self._board.calendar.read() is not None,
             "dropped_samples": self._board.ear.dropped,
             "ready": self._ready(),
+            "model_heap": self._customers.model_heap,
+            "model_fault": self._customers.fault,
             "date": self._time.date(),
         }
 
@@ -198,6 +231,7 @@ class Unit:
         os.rename(flash.INCOMING, path)
         if path == "settings":
             self._load_settings()
+            self._load_digits()
         elif path == roster.PATH:
             body = self._customers.load_roster()
             self._limits.keep_only(entry.account() for entry in roster.entries(body))
@@ -224,6 +258,8 @@ class Unit:
     def serve(self) -> None:
         updates = self._updates
         self.journal.note_boot(system.reset_cause())
+        if self._customers.fault.startswith("MemoryError"):
+            self.journal.note("crash", reason="MemoryError")
         while not updates.leaving_for:
             self._lock.store()
             self.journal.store()
@@ -236,6 +272,9 @@ class Unit:
                 self._watch_erase_jumper()
             elif not self._wiring.wanted.running():
                 updates.leaving_for = "restart"
+            if self._listening and not self._lingering.running():
+                self._listening = None
+                _let_go()
             talking = self._link.talking.running()
             if updates.restart_due and not talking:
                 updates.leaving_for = "restart"

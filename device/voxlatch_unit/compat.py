@@ -26,10 +26,6 @@ class micropython:
 const = _unchanged
 
 
-def shorts(data: "Any") -> "Any":
-    return view("h", data)
-
-
 def view(kind: str, data: "Any") -> "Any":
     """The same bytes, to be read through a pointer. Viper needs no cast, and has none."""
     return data if MICROPYTHON else data.cast("B").cast(kind)

@@ -3,7 +3,7 @@
 import gc
 
 from .compat import TYPE_CHECKING
-from .drivers import chip, mapped
+from .drivers import chip, system
 from .replay.guard import Guard
 from .speech import STRICTNESS, Model, Verifier
 from .storage import flash, roster, timetable, voices
@@ -13,14 +13,12 @@ if TYPE_CHECKING:
     from .speech.digits import Answer
 
 
-def _load_verifier(buffer: memoryview) -> Verifier | None:
-    gc.collect()
-    try:
-        model = Model(flash.read("model"), mapped.hold)
-        gc.collect()  # so that the verifier's buffers take the place of the file
-        return Verifier(model, buffer)
-    except (RecordError, ValueError, MemoryError):
-        return None  # the link still runs, so a sync can mend this
+def _load_verifier(buffer: memoryview) -> Verifier:
+    from .drivers.mapped import hold
+
+    model = Model(flash.read("model"), hold)
+    gc.collect()  # so that the verifier's buffers take the place of the file
+    return Verifier(model, buffer)
 
 
 class Customers:
@@ -30,7 +28,14 @@ class Customers:
         self._settings = settings
         # The roster is read into it too, and with an RP2350's memory it may be twice as long.
         self._buffer = memoryview(bytearray(voices.FILE_LIMIT * (2 if chip.RP2350 else 1)))
-        self.verifier = _load_verifier(self._buffer)
+        self.verifier: Verifier | None = None
+        self.fault = ""  # what kept the model from loading
+        free = system.heap_free()
+        try:
+            self.verifier = _load_verifier(self._buffer)
+        except (RecordError, ValueError, MemoryError) as error:
+            self.fault = f"{type(error).__name__}: {error}"  # the link runs, for a sync to mend it
+        self.model_heap = free - system.heap_free()
         self._guarded = ""  # the file of the last customer expected
         self._voice: voices.Voice | None = None  # of the customer expected
         self.verifying_for_host = False

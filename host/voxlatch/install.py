@@ -9,7 +9,7 @@ from .link import NotAUnitError, RefusedError, Unit, connect, lending, locate, s
 from .link.bootstrap import bootstrap
 from .link.unit import keep_trying
 from .site import Site
-from .sync import Advance, Sync, Synced
+from .sync import Advance, Sync, Synced, heap
 
 
 def install(
@@ -71,7 +71,9 @@ def _update(sync: Sync, unit: Unit, kind: str, advance: Advance) -> None:
     with suppress(VoxlatchError):  # a bad log must not block an update
         sync.collect()  # now, since a restart loses the dates of its entries
     # The loader runs a trial from the staged firmware, so that goes even if it is the same.
-    staged = {path: program[path] for path in firmware.ARCHIVES if path in {*files, "firmware.zip"}}
+    # It serves one kind of unit, so the kind changes with it.
+    together = (*firmware.ARCHIVES, "kind")
+    staged = {path: program[path] for path in together if path in {*files, "firmware.zip"}}
     if not staging.stage(unit, staged, advance):
         raise RefusedError("full")
     of_site = sync.stage_model()
@@ -80,12 +82,7 @@ def _update(sync: Sync, unit: Unit, kind: str, advance: Advance) -> None:
     before = unit.description["firmware"]
     staging.switch(unit, [*staged, *of_site], on_trial=True)
     if unit.mode == "trial":
-        try:
-            boards.named(unit.description["board"])  # older firmware does not tell it
-            with suppress(VoxlatchError):  # the outcome is read from the unit's files afterwards
-                _confirm(unit, with_model)
-        finally:
-            unit.restart()
+        _judge(unit, sync.synced.unit, with_model)
     if unit.mode != "service" or unit.differing(staged):
         fault = unit.fault()
         staging.discard(unit)
@@ -95,6 +92,22 @@ def _update(sync: Sync, unit: Unit, kind: str, advance: Advance) -> None:
             "run `host install` again, and report this if it comes back."
         )
     sync.note_sent(of_site)
+
+
+def _judge(unit: Unit, name: str, with_model: bool) -> None:
+    """End the trial, one way or the other. Raises if the firmware does not suit the board."""
+    try:
+        boards.named(unit.description["board"])  # older firmware does not tell it
+        heap.check_trial(unit, name)
+    except VoxlatchError:
+        unit.restart()
+        staging.discard(unit)
+        raise
+    try:
+        with suppress(VoxlatchError):  # the outcome is read from the unit's files afterwards
+            _confirm(unit, with_model)
+    finally:
+        unit.restart()
 
 
 def _confirm(unit: Unit, with_model: bool) -> None:

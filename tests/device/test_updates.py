@@ -10,6 +10,7 @@ from tests.firmwares import at_start, changed, shipping
 from tests.rig import Events, rig_of
 from voxlatch import firmware
 from voxlatch.errors import VoxlatchError
+from voxlatch.firmware.boards import PICO, PICO_2
 from voxlatch.install import install
 from voxlatch.link import staging
 from voxlatch.link import unit as link_unit
@@ -18,7 +19,7 @@ from voxlatch.sync import room
 from voxlatch_unit.link import frames
 from voxlatch_unit.storage import records, voices
 
-_CHIP = 0x1306  # `sys.implementation._mpy` on a Pico
+_CHIP, _CHIP_2 = 0x1306, 0x1F06  # `sys.implementation._mpy` on a Pico and a Pico 2
 
 
 @pytest.fixture
@@ -53,8 +54,16 @@ def test_the_loader_is_fixed():
     assert hashlib.sha256(loader).hexdigest()[:16] == "6eea58c2bd85dc72"
 
 
-def test_the_program_fits_the_flash_that_is_kept_for_it():
-    files = firmware.files("door", _CHIP)
+def test_a_pico_2s_loader_differs_only_in_its_register():
+    loaders = (firmware.files("door", 0, board)["main.py"] for board in (PICO, PICO_2))
+    [(old, new)] = [(a, b) for a, b in zip(*map(bytes.split, loaders), strict=True) if a != b]
+    assert (old, new) == (b"0x4005800C", b"0x400D800C")
+
+
+@pytest.mark.parametrize("kind", firmware.KINDS)
+@pytest.mark.parametrize("mpy", [_CHIP, _CHIP_2])
+def test_the_program_fits_the_flash_that_is_kept_for_it(kind, mpy):
+    files = firmware.files(kind, mpy)
     for path, blocks in firmware.ARCHIVES.items():
         assert room.blocks(len(files[path])) <= blocks, path
 

@@ -3,7 +3,6 @@
 import os
 
 from ..compat import TYPE_CHECKING
-from ..speech import Model, Verifier
 from ..storage import flash, roster
 from ..storage.records import RecordError
 
@@ -12,6 +11,7 @@ if TYPE_CHECKING:
 
     from ..customers import Customers
     from ..dialogue.common import Dialogue
+    from ..speech import Verifier
 
 _BLOCKS = 10
 
@@ -21,7 +21,7 @@ class _Probe:
 
     speaking = False
 
-    def __init__(self, verifier: Verifier | None) -> None:
+    def __init__(self, verifier: "Verifier | None") -> None:
         self._verifier = verifier
         self._blocks = 0
 
@@ -39,8 +39,7 @@ def confirm(dialogue: "Dialogue", customers: "Customers", with_model: bool) -> N
     failure is an exception, which the loader keeps for the host as it goes back to the old one.
     """
     if with_model and not customers.verifier:
-        Verifier(Model(flash.read("model")))  # raises the error that kept it from loading
-        raise RuntimeError("the model does not load")
+        raise RuntimeError("the model does not load: " + customers.fault)
     try:
         roster.find(customers.load_roster(), roster.NO_TAG).account()
     except RecordError as error:

@@ -15,12 +15,17 @@ import voxlatch_unit
 
 from ..errors import VoxlatchError
 from .boards import IMAGES, PICO, Board
-from .slimming import slim_all
+from .flattening import PACKAGE, flat_name, flattened
+from .slimming import slim_all, without_prose
 
 SOURCE = Path(voxlatch_unit.__file__).parent
 KINDS = ("door", "line")
-ARCHIVES = {"firmware.zip": 32, "link.zip": 6}  # the blocks of flash that each may take
+ARCHIVES = {"firmware.zip": 32, "link.zip": 5}  # the blocks of flash that each may take
 
+_ONLY_FOR = {
+    "door": "dialogue/door.py dialogue/reader.py osdp/* i2s.py keypad.py rs485.py wiegand.py",
+    "line": "dialogue/line.py dialogue/ringing.py tones/* analogue.py",
+}
 _PROCESSORS = {1: "x86", 2: "x64", 4: "armv6m", 7: "armv7emsp"}
 _SMALL_INT_BITS = 31
 
@@ -30,7 +35,7 @@ def files(kind: str, mpy: int, board: Board = PICO) -> dict[str, bytes]:
 
     `mpy` is the unit's `sys.implementation._mpy`, or 0 for CPython.
     """
-    archive = modules(mpy)
+    archive = modules(kind, mpy)
     if mpy:  # the loader never reads a zip file's index, which would take two blocks
         archive = archive[: zipfile.ZipFile(io.BytesIO(archive)).start_dir]
     return {
@@ -41,9 +46,9 @@ def files(kind: str, mpy: int, board: Board = PICO) -> dict[str, bytes]:
     }
 
 
-def modules(mpy: int) -> bytes:
+def modules(kind: str, mpy: int) -> bytes:
     """The firmware as a whole zip file."""
-    return _firmware(SOURCE, mpy)
+    return _firmware(SOURCE, kind, mpy)
 
 
 def _loader(board: Board) -> bytes:
@@ -53,38 +58,67 @@ def _loader(board: Board) -> bytes:
 
 
 @cache
-def _firmware(package: Path, mpy: int) -> bytes:
-    thumb = bool(mpy) and _processor(mpy).startswith("arm")
-    sources = [
-        source
-        for source in package.rglob("*.py")
-        if source.name not in ("main.py", "link_only.py")
-        and not (_has_thumb_twin(source) if thumb else source.name.endswith("thumb.py"))
-    ]
+def _firmware(package: Path, kind: str, mpy: int) -> bytes:
     if not mpy:
-        return _archive(package, ((source, _text(source)) for source in sources))
-    slimmed = slim_all({source: _text(source).decode() for source in sources}).items()
-    compiled = ((s.with_suffix(".mpy"), _compile(_name(package, s), t, mpy)) for s, t in slimmed)
-    return _archive(package, compiled)
+        return _archive(_packaged(package, _sources(package, kind, "")))
+    members = {f"{PACKAGE}/": b""}
+    for source, module in _compiled(package, kind, mpy).items():
+        name = flat_name(source)
+        members[
+            f"{PACKAGE}/__init__.mpy" if name == PACKAGE else name.replace(".", "/") + ".mpy"
+        ] = module
+    return _archive(members)
 
 
-def _name(package: Path, source: Path) -> str:
-    """The module's. A unit keeps it anyway, so in a traceback it costs no more heap."""
-    parts = source.relative_to(package.parent).with_suffix("").parts
-    return ".".join(parts).removesuffix(".__init__")
+def _sources(package: Path, kind: str, processor: str) -> list[Path]:
+    """The modules that such a unit may import."""
+    left_out = ["main.py", "link_only.py"]
+    left_out += [name for other in KINDS if other != kind for name in _ONLY_FOR[other].split()]
+    if processor != "armv7emsp":
+        left_out.append("*_m33.py")
+    if not processor.startswith("arm"):
+        left_out.append("*_thumb.py")
+    sources = {s for s in package.rglob("*.py") if not any(map(s.match, left_out))}
+    return sorted(s for s in sources if s.with_stem(s.stem + "_thumb") not in sources)
 
 
-def _has_thumb_twin(source: Path) -> bool:
-    return source.with_stem(source.stem + "_thumb").exists()
+@cache
+def _compiled(package: Path, kind: str, mpy: int) -> dict[Path, bytes]:
+    """By their sources' paths within the package."""
+    every = {source.relative_to(package) for source in package.rglob("*.py")}
+    slimmed = slim_all({s: _text(s).decode() for s in _sources(package, kind, _processor(mpy))})
+    texts = {source.relative_to(package): text for source, text in slimmed.items()}
+    return {
+        source: _compile(flat_name(source), flattened(source, text, every), mpy)
+        for source, text in texts.items()
+        if source.parent == Path() or _does_something(text)
+    }
+
+
+def _does_something(text: str) -> bool:
+    """Most packages' own modules are only a docstring, and nothing imports those."""
+    return any(not isinstance(statement, ast.Expr) for statement in ast.parse(text).body)
+
+
+def code_size(kind: str, mpy: int, *modules: str) -> int:
+    """The compiled bytes of those modules and all they import, less what every unit has loaded."""
+    added = _with_imports(SOURCE / name for name in modules) - _with_imports([SOURCE / "app.py"])
+    compiled = _compiled(SOURCE, kind, mpy)
+    return sum(len(compiled.get(source.relative_to(SOURCE), b"")) for source in added)
 
 
 @cache
 def _link_only(package: Path) -> bytes:
-    sources = [package / "link_only.py"]
+    members = _packaged(package, _with_imports([package / "link_only.py"]))
+    bare = {name: without_prose(text.decode()).encode() for name, text in members.items()}
+    return _archive(bare, zipfile.ZIP_DEFLATED)
+
+
+def _with_imports(roots: Iterable[Path]) -> set[Path]:
+    sources = list(roots)
     for source in sources:  # which grows, until it has all that they import
-        needed = {*_imports(source), source.with_name("__init__.py")}
-        sources += sorted(needed - {*sources})
-    return _archive(package, ((source, _text(source)) for source in sources), zipfile.ZIP_DEFLATED)
+        sources += {*_imports(source), source.with_name("__init__.py")} - {*sources}
+    return set(sources)
 
 
 def _imports(source: Path) -> Iterable[Path]:
@@ -99,17 +133,19 @@ def _imports(source: Path) -> Iterable[Path]:
             yield from filter(Path.is_file, paths)
 
 
-def _archive(
-    package: Path, modules: Iterable[tuple[Path, bytes]], compression: int = zipfile.ZIP_STORED
-) -> bytes:
+def _packaged(package: Path, sources: Iterable[Path]) -> dict[str, bytes]:
+    """An archive's members for those sources, as they are, and for their folders."""
+    members = {s.relative_to(package.parent).as_posix(): _text(s) for s in sources}
+    return members | {name.rpartition("/")[0] + "/": b"" for name in members}
+
+
+def _archive(members: dict[str, bytes], compression: int = zipfile.ZIP_STORED) -> bytes:
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
-        for path, content in sorted(modules):
-            name = path.relative_to(package.parent).as_posix()
+        for name, content in sorted(members.items()):
             # A bare ZipInfo has a fixed date, so the same source gives the same archive.
-            if path.stem == "__init__":
-                archive.writestr(zipfile.ZipInfo(name.removesuffix(path.name)), b"")
-            archive.writestr(zipfile.ZipInfo(name), content, compression)
+            method = zipfile.ZIP_STORED if name.endswith("/") else compression
+            archive.writestr(zipfile.ZipInfo(name), content, method)
     return packed.getvalue()
 
 
@@ -139,8 +175,9 @@ def _compile(name: str, text: str, mpy: int) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         slimmed, compiled = Path(folder, "module.py"), Path(folder, "module.mpy")
         slimmed.write_text(text, encoding="utf-8")
-        # -O3 leaves out assertions and line numbers, which would take 4 kB of heap.
-        options = ("-O3", f"-march={processor}", "-s", name)
+        # -O1 leaves out assertions, and keeps line numbers. The unit has the module's name anyway,
+        # so as its file's in a traceback it costs no more heap.
+        options = ("-O1", f"-march={processor}", "-s", name)
         arguments = (*options, "-o", str(compiled), str(slimmed))
         compiler = mpy_cross.run(*arguments, stderr=subprocess.PIPE, text=True)
         _, complaint = compiler.communicate()

@@ -15,9 +15,10 @@ class Board:
     flash_blocks: int  # of littlefs, under the stock image
     most_codes: int
     failed_starts: int  # the watchdog's first scratch register, where the loader counts them
+    mapped_bytes: int = 0  # of weights, that drivers/mapped.py keeps out of the heap
 
 
-PICO = Board("Raspberry Pi Pico with RP2040", 352, roster.MOST_CUSTOMERS, 0x4005800C)
+PICO = Board("Raspberry Pi Pico with RP2040", 352, roster.MOST_CUSTOMERS, 0x4005800C, 65536)
 PICO_2 = Board("Raspberry Pi Pico2 with RP2350", 768, 2 * roster.MOST_CUSTOMERS, 0x400D800C)
 PICO_2_W = Board("Raspberry Pi Pico 2 W with RP2350", 640, PICO_2.most_codes, PICO_2.failed_starts)
 BOARDS = {"pico": PICO, "pico2": PICO_2, "pico2w": PICO_2_W}

@@ -24,7 +24,7 @@ _OPERATORS: dict[type, Any] = {
 }
 _SMALL_INTEGERS = range(-(1 << 30), 1 << 30)  # others are objects, which must stay shared
 
-Edit = tuple[ast.expr | ast.stmt, str]
+Edit = tuple[ast.expr | ast.stmt | ast.arg, str]
 
 
 def inline_all(sources: Mapping[Path, str]) -> dict[Path, str]:

@@ -8,7 +8,7 @@ from .connection import RefusedError
 from .unit import Unit
 
 _UNFINISHED = (flash.SWITCH, flash.TRIAL, "probe")
-_STAGED = ("firmware.zip", "link.zip", "model", *records.VERSIONS)
+_STAGED = ("firmware.zip", "link.zip", "kind", "model", *records.VERSIONS)
 
 
 def stage(unit: Unit, files: dict[str, bytes], advance: Callable[[int, int], None]) -> bool:

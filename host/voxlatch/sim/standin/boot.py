@@ -15,8 +15,8 @@ import runtime
 import wire
 
 # What a board starts with under MicroPython 1.29. Objects are larger with 64-bit words, and the
-# rest makes up for that: the firmware then has about as much left as on the chip.
-_PICO_HEAP = (476_000 if board.RP2350 else 229_000) + 28_000
+# rest makes up for that: an OSDP reader, which has least, then has as much left as on the chip.
+_PICO_HEAP = (476_000 if board.RP2350 else 229_000) + 31_400
 # MicroPython's table of names doubles when it is full, which a heap in use has no room for. The
 # stand-ins' names would fill it where the chip's stays short, so it is doubled beforehand.
 _DOUBLING_NAME = 2541

@@ -60,7 +60,7 @@ class DMA:
         return default | size
 
     def config(self, count: int, read: object = None, write: object = None, **more: int) -> None:
-        assert not count >> 28  # on an RP2350 those bits choose a mode
+        assert not (board.RP2350 and count >> 28)  # those bits choose a mode
         self._reload = count
         if write == _UART_DATA:
             wire.tell(protocol.RS485, data=read)
