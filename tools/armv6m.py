@@ -104,12 +104,19 @@ class _Mpy:
 class Core:
     """load() modules, then call() their functions. `cycles` and `calls` count by function."""
 
+    MODEL = arm.UC_CPU_ARM_CORTEX_M0
+    ARCHITECTURE = "armv6m"  # as mpy-cross calls it
+    C_PROCESSOR = "cortex-m0plus"
+    HOT_MODULES: tuple[str, ...] = ()  # whose kernels replace those of loops_thumb
+    CLOCK = 125e6
+
     def __init__(self, aligned: Collection[str] = ()) -> None:
         """The functions in `aligned` ask for bytes that are aligned to words."""
         self._aligned = aligned
         self.cycles: Counter[str] = Counter()
         self.calls: Counter[str] = Counter()
         self._functions: dict[str, tuple[int, int]] = {}  # the address, and a viper's object or 0
+        self._starts: dict[int, str] = {}  # of every function, even one that was replaced
         self._strings: list[str] = []
         self._blocks: dict[int, tuple[str, int, int]] = {}
         self._free_code, self._free_table = _CODE, _TABLES
@@ -117,7 +124,7 @@ class Core:
         self._not_taken = 0
 
         self._cpu = cpu = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
-        cpu.ctl_set_cpu_model(arm.UC_CPU_ARM_CORTEX_M0)
+        cpu.ctl_set_cpu_model(self.MODEL)
         cpu.mem_map(_HELPERS, _END - _HELPERS)
         cpu.mem_write(_HELPERS, struct.pack("<H", 0x4770) * _HELPER_COUNT)  # bx lr
         helpers = self._table("I", [_HELPERS + 2 * entry + 1 for entry in range(_HELPER_COUNT)])
@@ -130,7 +137,7 @@ class Core:
         """Compile a module, and return the names of its viper and assembler functions."""
         with tempfile.TemporaryDirectory() as folder:
             compiled = Path(folder, "module.mpy")
-            command = [mpy_cross.mpy_cross, "-march=armv6m", "-o", compiled, source]
+            command = [mpy_cross.mpy_cross, f"-march={self.ARCHITECTURE}", "-o", compiled, source]
             subprocess.run(command, check=True)
             module = _Mpy(compiled.read_bytes())
         first = len(self._strings)
@@ -152,6 +159,7 @@ class Core:
     def add(self, name: str, code: bytes, viper_object: int = 0) -> None:
         """Add machine code. Unless it is viper's, it takes its arguments in registers."""
         self._cpu.mem_write(self._free_code, code)
+        self._starts[self._free_code] = name
         self._functions[name] = self._free_code, viper_object
         self._free_code += -(-len(code) // 4) * 4
 
@@ -176,7 +184,9 @@ class Core:
         try:
             cpu.emu_start(address + 1, _EXIT)
         except unicorn.UcError as error:
-            raise Fault(f"{name} makes an unaligned or wild access, or is not ARMv6-M") from error
+            raise Fault(
+                f"{name} makes an unaligned or wild access, or is not for this core"
+            ) from error
 
         if [cpu.reg_read(register) for register in _SAVED] != _SAVED:
             raise Fault(f"{name} spoils its caller's registers")
@@ -222,7 +232,7 @@ class Core:
         cpu.reg_write(arm.UC_ARM_REG_R0, first & 0xFFFF_FFFF)
 
     def _name_at(self, address: int) -> str:
-        return max((at, name) for name, (at, _) in self._functions.items() if at <= address)[1]
+        return self._starts[max(at for at in self._starts if at <= address)]
 
     def _count(self, cpu: unicorn.Uc, address: int, size: int, _: object) -> None:
         if address not in self._blocks:

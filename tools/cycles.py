@@ -1,6 +1,6 @@
 """Count the speech kernels' cycles over one verification, beside the hot loops in C at -O3.
 
-    python -m tools.cycles [METHOD]
+    python -m tools.cycles [METHOD] [--m33]
 
 Needs arm-none-eabi-gcc. The bytecode around the kernels is not counted: `host bench` times all.
 """
@@ -24,6 +24,7 @@ from voxlatch_unit.speech.cepstrum import hot as cepstrum_hot
 from voxlatch_unit.speech.cepstrum import matcher as cepstrum_matcher
 from voxlatch_unit.speech.cepstrum import warp as cepstrum_warp
 
+from . import armv8m
 from .armv6m import Core
 
 SOURCE = Path(hot.__file__).parent
@@ -38,21 +39,21 @@ CALLERS = {
 }
 _SHARED_HOT = [name for name, value in vars(hot).items() if callable(value)]
 HOT = {"default": _SHARED_HOT, "cepstrum": _SHARED_HOT + cepstrum_hot.__all__}
-CLOCK = 125e6
 
 
-def chip(method: str) -> tuple[Core, list[str]]:
+def chip(method: str, model: type[Core] = Core) -> tuple[Core, list[str]]:
     """A core that holds the method's kernels as the chip has them, and their names."""
-    core = Core(aligned=["project"])
-    sources = [SOURCE / f"{module}.py" for module in KERNEL_MODULES[method]]
+    core = model(aligned=["project"])
+    sources = [SOURCE / f"{module}.py" for module in KERNEL_MODULES[method] + model.HOT_MODULES]
     return core, [name for source in sources for name in core.load(source)]
 
 
-def compiled_c(names: list[str], *options: str) -> Core:
-    core = Core()
+def compiled_c(model: type[Core], names: list[str], *options: str) -> Core:
+    core = model(aligned=["project"])
     with tempfile.TemporaryDirectory() as folder:
         linked, code = Path(folder, "baseline.o"), Path(folder, "code")
-        flags = ["-O3", "-mcpu=cortex-m0plus", "-mthumb", "-ffreestanding", "-ffunction-sections"]
+        flags = ["-O3", f"-mcpu={model.C_PROCESSOR}", "-mthumb", "-ffreestanding"]
+        flags += ["-ffunction-sections", "-mno-unaligned-access"]
         source = Path(__file__).with_name("baseline.c")
         subprocess.run(
             ["arm-none-eabi-gcc", *flags, *options, "-c", source, "-o", linked], check=True
@@ -85,7 +86,7 @@ class Run:
     @property
     def share(self) -> float:
         """Of the core, over the time for which it listened."""
-        return self.core.cycles.total() / CLOCK / (self.blocks * BLOCK / RATE)
+        return self.core.cycles.total() / self.core.CLOCK / (self.blocks * BLOCK / RATE)
 
 
 def run(method: str, core: Core, names: list[str]) -> Run:
@@ -97,10 +98,11 @@ def run(method: str, core: Core, names: list[str]) -> Run:
         return Run(core, verifier, next(count for count, block in heard if verifier.hear(block)))
 
 
-def race(method: str) -> tuple[Run, dict[str, int]]:
+def race(method: str, model: type[Core] = Core) -> tuple[Run, dict[str, int]]:
     """Our run, and for each hot kernel in it the cycles of the better build of the C."""
-    ours, names = run(method, *chip(method)), HOT[method]
-    rivals = [run(method, compiled_c(names, *flags), names) for flags in ([], ["-funroll-loops"])]
+    ours, names = run(method, *chip(method, model)), HOT[method]
+    builds = (compiled_c(model, names, *flags) for flags in ([], ["-funroll-loops"]))
+    rivals = [run(method, build, names) for build in builds]
     if any(rival.verifier.verdict().score != ours.verifier.verdict().score for rival in rivals):
         raise RuntimeError("The C baseline computes something else.")
     used = filter(ours.core.calls.get, names)
@@ -110,7 +112,9 @@ def race(method: str) -> tuple[Run, dict[str, int]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("method", nargs="?", default="default", choices=speech.METHODS)
-    ours, best_c = race(parser.parse_args().method)
+    parser.add_argument("--m33", action="store_true", help="on the RP2350's core")
+    options = parser.parse_args()
+    ours, best_c = race(options.method, armv8m.Core if options.m33 else Core)
     print(f"{'kernel':<18} {'calls':>6} {'cycles a call':>14} {'best C':>8} {'ratio':>6}")
     for name, cycles in ours.core.cycles.most_common():
         calls = ours.core.calls[name]
@@ -120,7 +124,7 @@ def main() -> None:
         print(line)
     in_all = sum(ours.core.cycles[name] for name in best_c) / sum(best_c.values())
     print(f"The assembler takes {in_all:.2f} of the cycles of the C.")
-    print(f"At 125 MHz, all the kernels take {ours.share:.1%} of the core.")
+    print(f"At {ours.core.CLOCK / 1e6:g} MHz, all the kernels take {ours.share:.1%} of the core.")
 
 
 if __name__ == "__main__":

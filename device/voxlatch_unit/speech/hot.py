@@ -15,3 +15,9 @@ predict = loops.predict
 project = loops.project
 taper = loops.taper
 window_low_band = loops.window_low_band
+
+if sys.platform == "rp2":
+    from ..drivers.chip import RP2350
+
+    if RP2350:
+        from .loops_m33 import correlate, project  # noqa: F401
