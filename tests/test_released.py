@@ -84,6 +84,8 @@ with Site(folder / "site") as site, Simulator("door", folder / "unit", "micropyt
     locked, _ = site.customers.enrol("locked", None)
     site.customers.enrol("leaver", None)
     site.config.set({"open_seconds": "3"})
+    if VERSION != "0.1.0":  # the tests play the same take again
+        site.config.set({"replay_guard": "off"})
     site.customers.suspend(locked)
     install(site, sim.port, name="front")
     sim.do(*[f"keys {locked.code}#", "wait 901"] * 20, *["keys 0000000000#"] * 5)

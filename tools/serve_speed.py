@@ -27,7 +27,6 @@ from voxlatch.serve.demo import furnished
 from voxlatch.sim import Simulator
 from voxlatch.site import Site
 from voxlatch.sync import sync
-from voxlatch.sync.contents import software
 
 _YEAR_S = 365 * 86400
 _TIMES = 20
@@ -88,7 +87,7 @@ def report(what: str, measure: Callable[[], float]) -> None:
 
 
 def wait_for_sync(site: Site, names: list[str]) -> None:
-    while any(site.units.is_behind(site.units.get(name), software(site)) for name in names):
+    while any(site.doors.is_behind(site.units.get(name)) for name in names):
         time.sleep(0.05)
 
 

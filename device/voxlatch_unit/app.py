@@ -233,6 +233,7 @@ class Unit:
             self._load_settings()
             self._load_digits()
         elif path == roster.PATH:
+            self._lock.barred = b""
             body = self._customers.load_roster()
             self._limits.keep_only(entry.account() for entry in roster.entries(body))
             uses.keep_only(roster.entries(body))

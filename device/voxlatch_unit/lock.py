@@ -25,6 +25,7 @@ class Lock:
         self._time = time
         self._journal = journal
         self.locked_down = self._stored = flash.size(flash.LOCKDOWN) is not None
+        self.barred = b""  # the ids of customers whom a roster on its way shuts out
         self.standing = False  # unlocked
         self.may_open = Timer()  # while it runs, a door that opens was not forced
         self.pulsing = Timer()

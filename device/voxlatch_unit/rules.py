@@ -4,7 +4,7 @@ from .storage import roster
 from .storage.timetable import ANY_TIME, Timetable, within
 
 # These refusals are temporary and say nothing of the voice, so they do not count to a lockout.
-PASSING = ("lockdown", "not-yet", "out-of-hours")
+PASSING = ("lockdown", "withdrawn", "not-yet", "out-of-hours")
 
 
 def objection(

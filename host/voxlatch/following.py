@@ -8,7 +8,7 @@ from .errors import VoxlatchError
 from .link import connect, lending
 from .site import Site, UnitRecord
 from .site.log import Event
-from .sync import collect_log
+from .sync import attending, collect_log
 
 _LOOK_S = 0.25
 _RECONNECT_S = 1.0
@@ -41,7 +41,7 @@ def _keep_collecting(
     reached, trouble = False, ""
     while True:
         try:
-            with connect(site, port) as unit:
+            with connect(site, port) as unit, attending(site, unit):
                 unit.check_firmware()
                 record = site.units.of(unit)
                 while not lending.is_served(site.folder, unit.port):

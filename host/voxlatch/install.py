@@ -9,7 +9,7 @@ from .link import NotAUnitError, RefusedError, Unit, connect, lending, locate, s
 from .link.bootstrap import bootstrap
 from .link.unit import keep_trying
 from .site import Site
-from .sync import Advance, Sync, Synced, heap
+from .sync import Advance, Sync, Synced, attending, heap
 
 
 def install(
@@ -37,6 +37,7 @@ def install(
             site.units.name(record, name)
         sync = Sync(site, unit, advance=advance)
         sync.synced.warnings += notes
+        stack.enter_context(attending(site, unit))
         sync.keep_out()
         _update(sync, unit, kind or unit.kind, advance)
         return sync.finish()

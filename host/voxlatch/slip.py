@@ -3,6 +3,7 @@
 import textwrap
 
 from . import times
+from .errors import VoxlatchError
 from .site import Customer, Site
 from .text import printable
 
@@ -17,7 +18,11 @@ def slip(site: Site, customer: Customer, visit: bool = False) -> str:
 
 def usual(site: Site, customer: Customer, visit: bool = False) -> list[str]:
     """The lines of a slip. As on every kind, the first has the name and the third the code."""
-    units = site.units.admitting(customer)
+    if visit and customer.suspended:
+        raise VoxlatchError(
+            f"{customer.name} is suspended, so that code opens nothing: resume them."
+        )
+    units, report = site.units.admitting(customer, visit), site.doors.report(customer, visit)
     kinds = {unit.kind for unit in units} or {"door"}
     lines = [
         customer.name,
@@ -34,9 +39,16 @@ def usual(site: Site, customer: Customer, visit: bool = False) -> list[str]:
     if customer.has_phrase and not visit:
         lines.append("After the beep, say your phrase as you did today. You have three tries.")
     lines += ["After a wrong key, press * and begin again.", ""]
-    hours = {unit.name: site.groups.hours_at(unit).get(customer.group or "") for unit in units}
+    lacking = [u.name for u in units if u.name in report.behind or u.name in report.refusing]
+    hours = {
+        unit.name: site.groups.hours_at(unit).get(customer.group or "")
+        for unit in units
+        if unit.name not in lacking
+    }
     for text in dict.fromkeys(hours.values()):
         lines.append(f"{', '.join(n for n in hours if hours[n] == text)}: {text or 'any time'}")
+    if lacking:
+        lines.append(f"Does not work yet at: {', '.join(lacking)}")
     if customer.first_day:
         lines.append(f"From {customer.first_day}")
     if customer.last_day:
@@ -51,9 +63,10 @@ def usual(site: Site, customer: Customer, visit: bool = False) -> list[str]:
 
 
 def invitation(site: Site, customer: Customer) -> list[str]:
-    doors = [unit.name for unit in site.units.admitting(customer) if unit.kind == "door"]
+    behind = site.doors.report(customer, visit=True).behind
+    doors = [u.name for u in site.units.admitting(customer, visit=True) if u.name not in behind]
     parts = site.units.asked_of(customer) or {"phrase"}
-    where = ", ".join(doors) or "none admits you yet"
+    where = ", ".join(doors) or "none has this invitation yet"
     steps = [f"At the door ({where}), key the invitation and then #."]
     if "phrase" in parts:
         steps.insert(0, "Choose a phrase of three or more words, 2 to 4 seconds long.")

@@ -139,13 +139,16 @@ class Challenge:
         timetable = self._customers.load_timetable()
         locked_out, used = self._limits.suspended(self._account), uses.so_far(entry)
         found = rules.objection(entry, timetable, date, locked_out, self._lock.locked_down, used)
-        if found:
-            return self._fault or found
+        if found or self._barred():
+            return self._fault or found or "withdrawn"
         # Worked out now, since the reference is about to overwrite the timetable's buffer.
         self._unlocks = None
         if date is not None and not entry.flags & roster.VISITOR:
             self._unlocks = timetable.times(UNLOCKED, date // 60), date // 60
         return "" if self._dialogue.can_admit(entry) else "no-card"
+
+    def _barred(self) -> bool:
+        return self._entry.customer.to_bytes(4, "little") in self._lock.barred
 
     def _draw(self) -> str:
         if self._dialogue.settings["challenge"] == "phrase":
@@ -168,6 +171,8 @@ class Challenge:
         """The try has passed. A use is stored before the door opens, or a power cut frees it."""
         if self._lock.locked_down:  # since the try began
             return "lockdown"
+        if self._barred():
+            return "withdrawn"
         try:
             if self._entry.uses():
                 uses.spend(self._entry)

@@ -1,4 +1,4 @@
-"""Requests that work the door. Each is logged with who asked."""
+"""Requests that work the door. Each order is logged with who asked."""
 
 from ..compat import TYPE_CHECKING
 
@@ -25,6 +25,7 @@ class Orders:
             "hold": self._open,
             "lockdown": self._lock_down,
             "release": self._release,
+            "bar": self._bar,
         }
 
     def _note(self, call: "Call") -> None:
@@ -57,6 +58,11 @@ class Orders:
         self._note(call)
         self._lock.set_lockdown(False)
         return self._store()
+
+    def _bar(self, call: "Call") -> dict:
+        """A roster cannot be stored during a visit, so this stands in for it until it can."""
+        self._lock.barred = bytes(call.message["data"])
+        return {}
 
     def _store(self) -> dict:
         return {} if self._lock.store() else {"error": "full"}

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from .server import Call
 
 # These leave the flash and the audio alone during a visit, so they need not wait for its end.
-_AT_ANY_TIME = ("describe", "read-log", "open", "hold", "lockdown")
+_AT_ANY_TIME = ("describe", "read-log", "open", "hold", "lockdown", "bar")
 
 
 class Requests:

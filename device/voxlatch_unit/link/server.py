@@ -34,6 +34,10 @@ class _BadRequest(Exception):
     pass
 
 
+class _Overtaken(Exception):
+    """Ends a long request, such as for a take, when the host has sent another."""
+
+
 class _Fields:
     """A request's fields, checked as they are read, so that any other error is the firmware's."""
 
@@ -114,6 +118,7 @@ class Server:
         self._sessions: dict[int, frames.Session] = {}  # by their kind of request
         self._handover = Handover()
         self._counter = 0
+        self._serving = False
         self._last_reply: Frame | None = None
         self.talking = Timer()
         self.kept_waiting = Timer()  # the host has been told to ask again
@@ -176,19 +181,25 @@ class Server:
             self._counter, self._last_reply = frame.counter, None
             call = Call(self._usb, session, frame.counter, message, idle)
             reply = {"error": "crash"}  # sent while the exception goes on to the loader
+            overtakes, self._serving = self._serving, True
             try:
                 if not session.encrypted and call.message["do"] not in _FOR_UPDATES:
                     raise _BadRequest
                 reply = self._serve(call)
             except _BadRequest:
                 reply = {"error": "bad-request"}
+            except _Overtaken:
+                reply = {"error": "interrupted"}
             except RecordError as error:
                 reply = {"error": error.args[0]}
             except OSError as error:
                 reasons = {_ENOSPC: "full", ENOENT: "missing"}
                 reply = {"error": reasons.get(error.args[0], "flash-fault")}
             finally:
+                self._serving = False
                 self._reply(call, reply)
+            if overtakes:
+                raise _Overtaken
 
     def _reply(self, call: Call, reply: dict) -> None:
         frame = call.session.seal(frames.REPLY, call.counter, reply)

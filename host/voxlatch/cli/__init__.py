@@ -69,7 +69,6 @@ def _show_version(wanted: bool) -> None:
 
 @app.callback()
 def _root(
-    context: typer.Context,
     site: SiteFolder = None,
     json: Json = False,
     version: Annotated[
@@ -86,7 +85,6 @@ def _root(
 
     Exit status: 0 done or all accepted, 1 something rejected, 2 an error.
     """
-    options.command = context.invoked_subcommand
 
 
 for _name, _place in COMMANDS.items():

@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 import typer
 
 from ..errors import VoxlatchError
-from ..text import login, printable
+from ..text import printable
 
 if TYPE_CHECKING:
-    from ..site import Site
+    from ..site import Customer, Done, Site
     from ..site.customers import Terms
+    from ..site.doors import Report
 
 _CLEARS = {
     "group": ("none",),
@@ -32,7 +33,6 @@ class _Options:
 
     site: Path | None = None
     json: bool = False
-    command: str | None = None
 
 
 options = _Options()
@@ -77,7 +77,7 @@ Channel = Annotated[
     ),
 ]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The customer.", show_default=False)]
-Every = Annotated[bool, typer.Option("--all", help="Every unit of the site that is attached.")]
+Every = Annotated[bool, typer.Option("--all", help="Every unit of the site.")]
 Group = Annotated[
     str | None, typer.Option("--group", metavar="GROUP|none", help="Whose hours they keep.")
 ]
@@ -97,16 +97,10 @@ Slip = Annotated[
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 
 
-@contextmanager
-def open_site() -> Iterator["Site"]:
-    """Notes who ran the command, if it changes anything."""
+def open_site() -> "Site":
     from ..site import Site
 
-    with Site(options.site) as site:
-        try:
-            yield site
-        finally:
-            site.audit.note_changes(login(), f"Ran host {options.command}")
+    return Site(options.site)
 
 
 def ask(question: str, instead: str) -> str:
@@ -124,17 +118,22 @@ def confirm(question: str) -> None:
 
 
 def parse_terms(
-    site: "Site", group: str | None, first: str | None, last: str | None, card: str | None
+    site: "Site",
+    group: str | None,
+    first: str | None,
+    last: str | None,
+    card: str | None,
+    visitor: bool = False,
 ) -> "Terms":
     """Those of --group, --from, --until and --card that were given."""
     from ..site.customers import parse_card
-    from ..times import parse_day
+    from ..times import parse_day, parse_moment
 
     day = partial(parse_day, zone=site.config.zone())
     given: dict[str, tuple[str | None, Callable[[str], Any]]] = {
         "group": (group, str),
         "first_day": (first, day),
-        "last_day": (last, day),
+        "last_day": (last, partial(parse_moment, zone=site.config.zone()) if visitor else day),
         "card": (card, parse_card),
     }
     terms = {
@@ -184,22 +183,31 @@ def on_units(
         raise VoxlatchError(f"That failed at {', '.join(failed)}: see above.")
 
 
-def next_sync(site: "Site", units: Sequence[str] | None = None) -> str:
-    """How a change will reach those units, or all: a clause to follow "until" or "once"."""
-    from ..link import served
+def delivered(
+    site: "Site", about: "Done | Customer | None" = None, visit: bool = False
+) -> "Report":
+    """Bring a change to each unit in reach, and warn of why any of those lacks it."""
+    from ..sync.delivery import NOT_ATTACHED, deliver
 
-    held = served(site)
-    units = [unit.name for unit in site.units.all()] if units is None else units
-    automatic = ", ".join(unit for unit in units if unit in held)
-    manual = ", ".join(unit for unit in units if unit not in held)
-    clauses = [f"`host serve` has synced {automatic}"] if automatic else []
-    if manual or not automatic:
-        clauses.append(f"you run `host sync` on {manual or 'a unit'}")
-    return " and ".join(clauses)
+    with progress("Syncing") as advance:
+        troubles = deliver(site, about, advance)
+    report = site.doors.report(about, visit)
+    for unit in report.behind:
+        if troubles.get(unit, NOT_ATTACHED) != NOT_ATTACHED:
+            warn(f"{unit}: {troubles[unit]}")
+    return report
 
 
-def say_when_sent(site: "Site") -> None:
-    say(f"Units have this once {next_sync(site)}.")
+def say_report(report: "Report") -> None:
+    for line in filter(None, [report.text, *report.warnings]):
+        say(line)
+
+
+def tell(site: "Site", done: "Done | None" = None) -> None:
+    """Deliver a change, and say which units have it."""
+    for warning in done.warnings if done else ():
+        warn(warning)
+    say_report(delivered(site, done))
 
 
 def say(text: str = "") -> None:

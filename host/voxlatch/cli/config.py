@@ -3,8 +3,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..errors import VoxlatchError
-from ..text import some
-from .common import Json, SiteFolder, emit_table, open_site, say_when_sent, warn
+from .common import Json, SiteFolder, emit_table, open_site, tell
 
 if TYPE_CHECKING:
     from ..site import Site, UnitRecord
@@ -21,7 +20,7 @@ def config(
     site: SiteFolder = None,
     json: Json = False,
 ) -> None:
-    """Show or change settings. Units get them at their next sync.
+    """Show or change settings.
 
     \b
     Examples:
@@ -31,6 +30,8 @@ def config(
       host config action=transfer transfer_to=201
       host config prompt.speak=speak.wav pin.green=28 pin.red=13
     """
+    from ..site.config import proper_name
+
     texts = {}
     for assignment in assignments or []:
         name, equals, text = assignment.partition("=")
@@ -41,26 +42,12 @@ def config(
         texts[name] = text
     with open_site() as store:
         unit = store.units.get(at) if at else None
-        changed = _set(store, texts, unit) if texts else None
+        done = store.config.set(texts, unit) if texts else None
+        changed = [proper_name(name, unit) for name in texts]
         records = [row for row in _rows(store, unit) if not changed or row["setting"] in changed]
         emit_table(records, ["setting", "value", "values", "meaning"])
-        if changed:
-            say_when_sent(store)
-
-
-def _set(site: "Site", texts: dict[str, str], unit: "UnitRecord | None") -> list[str]:
-    with site.database.transaction():
-        before = _admitted(site)
-        changed = site.config.set(texts, unit)
-        after = _admitted(site)
-    for place, names in before.items():
-        if lost := names - after[place]:
-            warn(f"{place} will no longer admit {some(lost)}: see `host change --help`.")
-    return changed
-
-
-def _admitted(site: "Site") -> dict[str, set[str]]:
-    return {unit.name: {c.name for c in site.units.customers(unit)} for unit in site.units.all()}
+        if done:
+            tell(store, done)
 
 
 def _rows(site: "Site", unit: "UnitRecord | None") -> list[dict[str, Any]]:

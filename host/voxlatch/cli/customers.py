@@ -6,7 +6,7 @@ import typer
 
 from .. import times
 from ..errors import VoxlatchError
-from ..text import count, login
+from ..text import count
 from .common import (
     At,
     Card,
@@ -18,13 +18,15 @@ from .common import (
     Until,
     Yes,
     confirm,
+    delivered,
     emit,
     emit_table,
-    next_sync,
     open_site,
     options,
     parse_terms,
     say,
+    say_report,
+    warn,
 )
 
 if TYPE_CHECKING:
@@ -45,7 +47,7 @@ def list_customers(
     """
     with open_site() as store:
         if codes:
-            store.audit.note(login(), "Ran host list --codes")
+            store.audit.note(store.audit.who, "Was shown every code")
         _show(store, store.customers.all(), codes)
 
 
@@ -53,7 +55,7 @@ def _show(site: "Site", customers: list["Customer"], codes: bool) -> None:
     if not customers:
         say("Nobody is enrolled yet: see `host enroll --help`.")
         return
-    admitting, behind = site.units.by_customer()
+    admitting, behind = site.doors.by_customer()
     zone = site.config.zone()
     records: list[dict[str, Any]] = [
         {
@@ -118,7 +120,8 @@ def change(
 ) -> None:
     """Change a customer's name, group, units, code, card or dates, or suspend them.
 
-    A unit learns of it at its next sync. --at and --everywhere replace their whole list of units.
+    --at and --everywhere replace their whole list of units. For a visitor, --until moves the end of
+    their code.
 
     \b
     Examples:
@@ -131,32 +134,30 @@ def change(
     if not any((at, everywhere, new_code, reset_voice)) and all(v is None for v in values):
         raise VoxlatchError("Nothing was asked for: `host change --help` lists what can change.")
     with open_site() as store:
-        customers = store.customers
+        customers, changes = store.customers, []
         with store.database.transaction():
             customer = customers.get(name)
-            before = store.units.by_customer()[0][customer.id]
             if at or everywhere:
-                customers.admit(
-                    customer, [store.units.get(place) for place in at or []], everywhere
-                )
+                places = [store.units.get(place) for place in at or []]
+                changes.append(customers.admit(customer, places, everywhere))
             if suspend is not None:
-                (customers.suspend if suspend else customers.resume)(customer)
-            if terms := parse_terms(store, group, first, until, card):
-                customers.set_terms(customer, **terms)
+                changes.append((customers.suspend if suspend else customers.resume)(customer))
+            if terms := parse_terms(store, group, first, until, card, customer.visitor):
+                changes.append(customers.set_terms(customer, **terms))
             if rename is not None:
-                customers.rename(customer, rename)
+                changes.append(customers.rename(customer, rename))
             if new_code:
-                customers.reissue(customer)
+                changes.append(customers.reissue(customer))
             if duress is not None:
-                customers.set_duress(customer, duress)
+                changes.append(customers.set_duress(customer, duress))
             if reset_voice:
-                customers.reset_voice(customer)
-        _show(store, [customers.get(customer)], codes=new_code or bool(duress))
-        admitting, behind = (units[customer.id] for units in store.units.by_customer())
-        if lost := [unit for unit in before if unit not in admitting]:
-            say(f"They are no longer admitted at {', '.join(lost)}.")
-        if behind:
-            say(f"Nothing changes for them until {next_sync(store, behind)}.")
+                changes.append(customers.reset_voice(customer))
+            customer = customers.get(customer)
+        report = delivered(store, customer)
+        _show(store, [customer], codes=new_code or bool(duress))
+        for warning in (warning for done in changes for warning in done.warnings):
+            say(warning)
+        say_report(report)
 
 
 def remove(
@@ -175,29 +176,23 @@ def remove(
       host remove NAME
       host remove NAME --keep-log --yes
     """
+    from ..site.customers.removal import BACKUPS_NOTE
+
     with open_site() as store:
-        ids = store.customers.former(name)
-        if store.customers.find(name) or not ids:
-            customer = store.customers.get(name)
-            name, ids = customer.name, [customer.id]
+        if store.customers.find(name) or not store.customers.former(name):
+            name = store.customers.get(name).name
         if not yes:
             confirm(f"Erase {name}{', all but the log,' if keep_log else ''} for good?")
-        store.customers.remove(name, keep_log)
-        units = sorted({unit.name for number in ids for unit in store.units.holding(number)})
-        still_named, synced = store.customers.former(name), next_sync(store, units)
-    lines = [f"Erased {name} from the site."]
-    if still_named:
-        lines.append("The log keeps that name until you remove it again, without --keep-log.")
-    if units:
-        lines.append(f"They can still get in until {synced}.")
-    lines.append("Backups made before now still hold them, and are yours to delete.")
-    emit({"name": name, "units": units, "note": lines[-1]}, "\n".join(lines))
+        done = store.customers.remove(name, keep_log)
+        report = delivered(store, done)
+    emit({"name": name, "units": report.still_open, "note": BACKUPS_NOTE}, done.text)
+    say_report(report)
 
 
 def rekey(yes: Yes = False, site: SiteFolder = None, json: Json = False) -> None:
     """Replace every code and pairing key.
 
-    For when a laptop or a backup is lost. Each unit obeys the old key and codes until it is synced.
+    For when a laptop or a backup is lost. A unit that is away obeys the old ones meanwhile.
 
     \b
     Example:
@@ -206,7 +201,10 @@ def rekey(yes: Yes = False, site: SiteFolder = None, json: Json = False) -> None
     with open_site() as store:
         if not yes:
             confirm(f"Give {count(len(store.customers.all()), 'customer')} new codes?")
-        store.rekey()
+        done = store.rekey()
+        report = delivered(store, done)
         _show(store, store.customers.all(), codes=True)
-        say(f"The old codes work until {next_sync(store)}.")
-    say("Hand out the new ones, and make a new backup.")
+    for warning in done.warnings:
+        warn(warning)
+    say_report(report)
+    say(done.text)

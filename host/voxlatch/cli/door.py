@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from .. import times
-from .common import Every, Json, Port, SiteFolder, emit, on_units, open_site
+from ..errors import VoxlatchError
+from .common import Every, Json, Port, SiteFolder, emit, open_site, warn
 
 if TYPE_CHECKING:
     from ..link import Unit
@@ -17,23 +18,36 @@ By = Annotated[
 ]
 
 
-def _give(
-    site: "Site",
-    port: str | None,
-    every: bool,
-    order: str,
-    done: str,
-    work: Callable[["Unit"], None],
+def _unlock(
+    site: "Site", port: str | None, order: str, done: str, work: Callable[["Unit"], None]
 ) -> None:
     from ..link import connect
 
-    def one(place: str | None) -> None:
-        with connect(site, place) as unit:
-            work(unit)
-            name = site.units.of(unit).name
-        emit({"unit": name, "order": order}, f"{name} {done}.")
+    with connect(site, port) as unit:
+        work(unit)
+        name = site.units.of(unit).name
+    emit({"unit": name, "order": order}, f"{name} {done}.")
 
-    on_units(site, port, every, one)
+
+def _order(port: str | None, every: bool, by: str | None, order: str, done: str) -> None:
+    """The site keeps the order, so a unit that cannot be reached now gets it later."""
+    from ..sync.delivery import NOT_ATTACHED, deliver_orders, unit_meant
+
+    if every and port:
+        raise VoxlatchError("--all and --port both say where: give one of them.")
+    with open_site() as site:
+        units, ports = (site.units.all(), {}) if every else unit_meant(site, port)
+        (site.doors.lock_down if order == "lockdown" else site.doors.release)(units, by)
+        troubles = deliver_orders(site, units, ports)
+        late = site.doors.late_orders(units)
+    for unit in units:
+        if unit.name in late:
+            warn(f"{late[unit.name]} {troubles.get(unit.name, '')}".strip())
+        else:
+            emit({"unit": unit.name, "order": order}, f"{unit.name} {done}.")
+    excused = [NOT_ATTACHED] if every and order == "release" else []
+    if failed := [name for name in late if troubles.get(name) not in excused]:
+        raise VoxlatchError(f"The {order} is not in force at {', '.join(failed)}: see above.")
 
 
 def open_door(
@@ -48,7 +62,7 @@ def open_door(
     from .. import orders
 
     with open_site() as store:
-        _give(store, port, False, "open", "has opened", lambda unit: orders.open_door(unit, by))
+        _unlock(store, port, "open", "has opened", lambda unit: orders.open_door(unit, by))
 
 
 def hold(
@@ -72,7 +86,7 @@ def hold(
         zone = store.config.zone()
         end = times.parse_moment(until, zone)
         done = f"stands unlocked until {times.shown(times.seconds_ahead(end, zone), zone)}"
-        _give(store, port, False, "hold", done, lambda unit: orders.hold(store, unit, end, by))
+        _unlock(store, port, "hold", done, lambda unit: orders.hold(store, unit, end, by))
 
 
 def lockdown(
@@ -84,17 +98,13 @@ def lockdown(
 ) -> None:
     """Lock a door and admit nobody, until `host release`.
 
-    It outlasts a power cut. The way out works as ever.
+    It outlasts a power cut, and waits for a unit that is away. The way out works as ever.
 
     \b
     Example:
       host lockdown --all
     """
-    from .. import orders
-
-    with open_site() as store:
-        done = "is in lockdown, until `host release`"
-        _give(store, port, every, "lockdown", done, lambda unit: orders.lock_down(unit, by))
+    _order(port, every, by, "lockdown", "is in lockdown, until `host release`")
 
 
 def release(
@@ -110,8 +120,4 @@ def release(
     Example:
       host release --all
     """
-    from .. import orders
-
-    with open_site() as store:
-        done = "is locked, and admits as usual"
-        _give(store, port, every, "release", done, lambda unit: orders.release(unit, by))
+    _order(port, every, by, "release", "is locked, and admits as usual")

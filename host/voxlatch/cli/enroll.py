@@ -23,12 +23,13 @@ from .common import (
     Yes,
     ask,
     confirm,
+    delivered,
     emit,
-    next_sync,
     open_site,
     parse_terms,
     progress,
     say,
+    say_report,
     warn,
     write_slip,
 )
@@ -110,6 +111,7 @@ def enroll(
 
         terms = parse_terms(store, group, first, until, card)
         told = _progress(stack)
+        known = store.customers.find(name) if name else None
         earlier = enrolling.kept_takes(store, name) if name and more else []
         replace = replace or more
         takes = enrolling.read_takes(store, files, channel, told, earlier) if files else None
@@ -119,10 +121,14 @@ def enroll(
         )
         places = [store.units.get(place) for place in at or []]
         name = name or ask("Name of the person:", "give the name")
+        whom = known or store.customers.find(name) or name
         parts: Set[str] = {part for part, given in (("phrase", takes), ("digits", said)) if given}
         if unit and live:
-            parts = CHALLENGES.get(challenge or "") or enrolling.needed(store, name, unit, replace)
-        store.customers.check_name(name, replace, parts)
+            parts = CHALLENGES.get(challenge or "") or enrolling.needed(store, whom, unit, replace)
+        store.customers.check_name(whom, replace, parts)
+        if guided and (doubt := store.customers.unchosen_group(name, terms)):
+            confirm(f"{doubt} Enrol them so?")
+            terms["group"] = None
         if code_only and replace and not yes and store.customers.get(name).has_voice:
             confirm(f"Erase the voice of {name}, and give them a new code that opens by itself?")
         if live and guided:
@@ -130,16 +136,16 @@ def enroll(
         try:
             if unit and live:
                 enrolled = enrolling.enrol_through(
-                    store, name, unit, places, replace, told, earlier, parts, **terms
+                    store, whom, unit, places, replace, told, earlier, parts, **terms
                 )
             else:
                 enrolled = enrolling.enrol(
-                    store, name, takes, unit, places, replace, told, said, **terms
+                    store, whom, takes, unit, places, replace, told, said, **terms
                 )
         except enrolling.NotCarriedError as error:
-            _announce(store, error.enrolled, slip, live)
+            _announce(store, error.enrolled, slip, live, stack)
             raise
-        _announce(store, enrolled, slip, live)
+        _announce(store, enrolled, slip, live, stack)
 
 
 @contextmanager
@@ -147,6 +153,7 @@ def _reach(site: "Site", port: str | None, may_install: bool, yes: bool) -> Iter
     """The unit, after an offer to install the firmware if it is a blank Pico."""
     from ..install import install
     from ..link import NotAUnitError, connect, locate
+    from ..sync import attending
 
     port = locate(site, port)
     with ExitStack() as stack:
@@ -160,7 +167,8 @@ def _reach(site: "Site", port: str | None, may_install: bool, yes: bool) -> Iter
             with progress("Installing") as advance:
                 install(site, port, advance=advance)
             unit = stack.enter_context(connect(site, port))
-        yield unit
+        with attending(site, unit):
+            yield unit
 
 
 def _progress(stack: ExitStack) -> "Progress":
@@ -193,24 +201,28 @@ def _progress(stack: ExitStack) -> "Progress":
     )
 
 
-def _announce(site: "Site", enrolled: "Enrolled", path: Path | None, live: bool) -> None:
+def _announce(
+    site: "Site", enrolled: "Enrolled", path: Path | None, live: bool, port: ExitStack
+) -> None:
     from ..slip import slip
 
     customer, warnings, trial = enrolled.customer, enrolled.warnings, enrolled.trial
-    admitting, behind = (units[customer.id] for units in site.units.by_customer())
+    admitting = [unit.name for unit in site.units.admitting(customer)]
     lines = [f"Enrolled {customer.name}. Their code is {customer.code}: tell it only to them."]
     if trial is not None:
         lines.insert(0, "The trial passed." if trial else "The trial did not pass: test it again.")
     if (rejects := enrolled.rejects) is not None:
         lines.append(f"In quiet, expect about {rejects:.0f}% of their tries to be refused.")
     if admitting and len(site.units.all()) > 1:
-        lines.append(f"They are admitted at {', '.join(admitting)}.")
+        lines.append(f"They are enrolled for {', '.join(admitting)}.")
     if customer.suspended:
         lines.append("They stay suspended until `host change NAME --resume`.")
-    elif behind or not admitting:
-        lines.append(f"They can get in once {next_sync(site, behind)}.")
+    elif not admitting:
+        lines.append("No unit is set to admit them yet.")
     record = {"name": customer.name, "code": customer.code, "trial": trial, "warnings": warnings}
     emit(record | {"predicted_rejects": rejects}, "\n".join(lines))
+    port.close()
+    say_report(delivered(site, customer))
     if path:
         write_slip(path, slip(site, customer))
     elif live:

@@ -7,7 +7,7 @@ import typer
 
 from ..errors import VoxlatchError
 from ..text import count
-from .common import Json, SiteFolder, Yes, confirm, emit, open_site, say, say_when_sent, warn
+from .common import Json, SiteFolder, Yes, confirm, emit, open_site, say, tell, warn
 
 if TYPE_CHECKING:
     from ..people import Change
@@ -72,7 +72,7 @@ def import_people(
         if any(change.new for change in plan.changes):
             say("New people wait for `host enroll NAME`.")
         if plan.changes:
-            say_when_sent(store)
+            tell(store)
 
 
 def _parse_column(text: str) -> tuple[str, str]:

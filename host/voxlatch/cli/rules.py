@@ -13,12 +13,13 @@ from .common import (
     Name,
     SiteFolder,
     Slip,
+    delivered,
     emit,
     emit_table,
-    next_sync,
     open_site,
     say,
-    say_when_sent,
+    say_report,
+    tell,
     warn,
     write_slip,
 )
@@ -57,14 +58,15 @@ def group(
         raise VoxlatchError("To change a group, give its name and either --hours or --remove.")
     with open_site() as store:
         places = [store.units.get(place) for place in at or []]
+        done = None
         if name and remove:
-            store.groups.remove(name, places)
+            done = store.groups.remove(name, places)
             name = name if places else None
         elif name and hours is not None:
-            store.groups.set(name, hours, places)
+            done = store.groups.set(name, hours, places)
         _show_groups(store, name)
-        if changing:
-            say_when_sent(store)
+        if done:
+            tell(store, done)
 
 
 def _show_groups(site: "Site", name: str | None) -> None:
@@ -110,7 +112,7 @@ def holiday(
         records = [{"holiday": str(day), "day": f"{day:%A}"} for day in store.groups.holidays()]
         emit_table(records, ["holiday", "day"])
         if days:
-            say_when_sent(store)
+            tell(store)
 
 
 def visitor(
@@ -124,6 +126,9 @@ def visitor(
     ] = None,
     at: At = None,
     cancel: Annotated[bool, typer.Option("--cancel", help="End their code now.")] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="End a code or an invitation that they still have.")
+    ] = False,
     slip: Slip = None,
     site: SiteFolder = None,
     json: Json = False,
@@ -131,6 +136,7 @@ def visitor(
     """Issue a code that opens by itself, and expires.
 
     For a visitor, or for a customer who has lost their voice, whose hours and units still hold.
+    A telephone line takes it only if --at names that line.
 
     \b
     Examples:
@@ -144,26 +150,25 @@ def visitor(
         raise VoxlatchError("A visitor's code must expire: give --until WHEN, or --cancel alone.")
     with open_site() as store:
         if not until:
-            store.customers.uninvite(name)
-            emit({"name": name, "code": None}, "Cancelled.")
-            say_when_sent(store)
+            done = store.customers.uninvite(name)
+            emit({"name": name, "code": None}, done.text)
+            tell(store, done)
             return
         zone, places = store.config.zone(), [store.units.get(place) for place in at or []]
-        guest = store.customers.invite(name, times.parse_moment(until, zone), uses, places)
+        guest = store.customers.invite(name, times.parse_moment(until, zone), uses, places, replace)
         for warning in room.warnings(store, guest):
             warn(warning)
-        units = store.units.by_customer()[0][guest.id]
+        units = [unit.name for unit in store.units.admitting(guest, visit=True)]
         lines = [
             f"The code for {guest.name} is {guest.visitor_code}. "
             f"It opens by itself until {times.shown(guest.visitor_ends, zone)}.",
-            f"They can get in once {next_sync(store, units)}.",
+            f"It is for {', '.join(units) or 'no unit yet'}.",
         ]
         if not guest.visitor:
             lines.insert(1, "They are a customer, so their own hours, dates and units hold for it.")
-        if guest.suspended:
-            lines.append("They stay suspended until `host change NAME --resume`.")
         ends = times.local(guest.visitor_ends, zone).isoformat()
         record = {"name": guest.name, "code": guest.visitor_code, "until": ends, "uses": uses}
         emit(record | {"units": units}, "\n".join(lines))
+        say_report(delivered(store, guest, visit=True))
         if slip:
             write_slip(slip, slip_for(store, guest, visit=True))

@@ -31,11 +31,12 @@ def selftest(
       host selftest --skip clock --skip wiegand_d0 --skip wiegand_d1
     """
     from ..link import connect
+    from ..sync import attending
     from ..wiring import Technician, check_wiring
 
     technician = Technician(lambda _, action: say(action), _observe)
     passed = True
-    with open_site() as store, connect(store, port) as unit:
+    with open_site() as store, connect(store, port) as unit, attending(store, unit):
         if not yes:
             confirm(
                 "This opens the lock, and raises the alarm and duress outputs. "

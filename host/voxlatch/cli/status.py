@@ -8,19 +8,19 @@ from voxlatch_unit.storage import flash
 
 from .. import times
 from ..text import count
-from .common import Json, Port, SiteFolder, emit, next_sync, open_site
+from .common import Json, Port, SiteFolder, emit, open_site
 
 if TYPE_CHECKING:
     from ..link import Unit
-    from ..site import Site
+    from ..site import Site, UnitRecord
 
 
 def status(port: Port = None, site: SiteFolder = None, json: Json = False) -> None:
     """Show the state of the site, and test a unit.
 
-    Says which units are behind, whether a backup is due, whose voice was replayed, and who is often
-    refused. Then tests the unit at --port, or the one Pico attached, and exits with 1 if that finds
-    a fault or an alarm.
+    Says which units are behind, out of reach or in lockdown, whether a backup is due, whose voice
+    was replayed, and who is often refused. Then tests the unit at --port, or the one Pico attached,
+    and exits with 1 if that finds a fault or an alarm.
 
     \b
     Examples:
@@ -40,8 +40,6 @@ def status(port: Port = None, site: SiteFolder = None, json: Json = False) -> No
 def _show_site(site: "Site") -> None:
     from .. import advice
     from ..site import backup
-    from ..sync import room
-    from ..sync.contents import software
 
     folder, customers = site.database.path.parent, len(site.customers.all())
     zone = site.config.zone()
@@ -53,21 +51,8 @@ def _show_site(site: "Site") -> None:
         f"Last backup: {last or 'never'}."
         + (" A backup is due: run `host backup FILE`." if due else ""),
     )
-    current = software(site)
     for unit in site.units.all():
-        behind, synced = site.units.is_behind(unit, current), times.shown(unit.synced_time, zone)
-        admitted, left = len(site.units.customers(unit)), room.expected(site, unit)
-        space = f"room for {count(left.voices, 'more voice')}"
-        if left.left_out:
-            space = f"NO ROOM for {len(left.left_out)} of them"
-        state = f"BEHIND until {next_sync(site, [unit.name])}" if behind else "up to date"
-        emit(
-            {"unit": unit.name, "kind": unit.kind, "customers": admitted}
-            | {"behind": behind, "synced": synced}
-            | {"room": left.voices, "left_out": len(left.left_out)},
-            f"  {unit.name} ({unit.kind}): {count(admitted, 'customer')}, {space}, "
-            f"synced {synced or 'never'}, {state}",
-        )
+        _show_unit(site, unit)
     for name, replays in advice.replayed(site).items():
         said = advice.on_replays(name, replays)
         emit({"replayed": name, "times": replays, "advice": said}, said)
@@ -77,6 +62,38 @@ def _show_site(site: "Site") -> None:
             f"{person.name} was refused in {person.refused} of {person.tries} tries in "
             f"{advice.DAYS} days. {person.advice}",
         )
+
+
+def _show_unit(site: "Site", unit: "UnitRecord") -> None:
+    from ..sync import room
+    from ..sync.delivery import silence
+
+    zone, lacks, silent = site.config.zone(), site.doors.compare(unit), silence(site, unit)
+    behind, synced = site.doors.is_behind(unit), times.shown(unit.synced_time, zone)
+    left = room.expected(site, unit)
+    space = f"room for {count(left.voices, 'more voice')}"
+    if left.left_out:
+        space = f"NO ROOM for {len(left.left_out)} of them"
+    state = "BEHIND" if behind else "no change waits for it" if silent else "up to date"
+    lines = [
+        f"  {unit.name} ({unit.kind}): {count(len(lacks.wanted), 'customer')}, {space}, "
+        f"synced {synced or 'never'}, {state}"
+    ]
+    if silent:
+        heard = times.shown(unit.collected_time, zone) or "never"
+        lines.append(f"OUT OF REACH. Last heard from: {heard}. {silent}")
+    if unit.lockdown and not lacks.order:
+        lines.append("IN LOCKDOWN: it admits nobody until `host release`.")
+    lines += site.doors.late_orders([unit]).values()
+    if behind:
+        lines.append(f"{site.doors.lacking(lacks)} It needs `host sync`, or `host serve`.")
+    emit(
+        {"unit": unit.name, "kind": unit.kind, "customers": len(lacks.wanted)}
+        | {"behind": behind, "synced": synced, "reachable": not silent}
+        | {"lockdown": bool(unit.lockdown), "order_waits": lacks.order}
+        | {"room": left.voices, "left_out": len(left.left_out)},
+        "\n    ".join(lines),
+    )
 
 
 def _self_test(name: str, unit: "Unit") -> bool:

@@ -110,8 +110,8 @@ def retire(
         unit = store.units.get(name)
         if not yes:
             confirm(f"Forget {unit.name}, its settings and its list of customers?")
-        store.units.retire(unit)
-    emit({"unit": unit.name}, f"Forgot {unit.name}. It still opens until its jumper erases it.")
+        done = store.units.retire(unit)
+    emit({"unit": unit.name}, done.text)
 
 
 def repl(port: Port = None, site: SiteFolder = None, json: Json = False) -> None:

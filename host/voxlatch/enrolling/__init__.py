@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import dataclass
+from dataclasses import replace as with_fields
 from pathlib import Path
 from typing import Unpack
 
@@ -10,11 +11,11 @@ from .. import audio
 from ..audio import Samples
 from ..errors import VoxlatchError
 from ..link import Unit
-from ..site import Customer, Site, UnitRecord
+from ..site import Customer, Done, Site, UnitRecord
 from ..site.customers import MOST_TAKES, Terms, check_count
 from ..speech import UNLIKE_FAULT, take_fault, take_faults
 from ..speech.digits import Said
-from ..sync import Advance, room, sync, with_warnings
+from ..sync import Advance, attending, room, sync, with_warnings
 from . import recording
 from .recording_digits import record_digits
 
@@ -45,6 +46,10 @@ class NotCarriedError(VoxlatchError):
     def __init__(self, message: str, enrolled: Enrolled) -> None:
         super().__init__(message)
         self.enrolled = enrolled
+
+
+class StoppedError(Exception):
+    """For a `Progress` to raise. After a VoxlatchError, the takes so far may yet be enrolled."""
 
 
 _QUIETLY = Progress()
@@ -98,7 +103,7 @@ def read_takes(
 
 def enrol(
     site: Site,
-    name: str,
+    name: Customer | str,
     takes: Sequence[Samples] | None,
     unit: Unit | None = None,
     at: Sequence[UnitRecord] = (),
@@ -108,12 +113,12 @@ def enrol(
     **terms: Unpack[Terms],
 ) -> Enrolled:
     """Enrol from those takes and digits, or with neither by a code alone, and sync any `unit`."""
-    known = site.customers.find(name)
+    known = site.customers.known(name)
     new = not (replace or (known and known.enrolled))
     if unit and not at and new and not site.units.takes_everyone(site.units.of(unit)):
         at = [site.units.of(unit)]
     customer, warnings, rejects = site.customers.enrol_and_predict(
-        name, takes, at, replace, digits, **terms
+        known or name, takes, at, replace, digits, **terms
     )
     if takes and len(takes) < _ENOUGH_TAKES:
         warnings.append(f"With {len(takes)} takes they will be refused more often than with 5.")
@@ -126,15 +131,15 @@ def enrol(
     return enrolled
 
 
-def needed(site: Site, name: str, unit: Unit, replace: bool) -> Set[str]:
+def needed(site: Site, name: Customer | str, unit: Unit, replace: bool) -> Set[str]:
     """The parts to record: those that the unit asks for and the person lacks, or else all."""
-    asked, known = site.config.asks(site.units.of(unit)), site.customers.find(name)
+    asked, known = site.config.asks(site.units.of(unit)), site.customers.known(name)
     return (asked - known.parts or asked) if known and not replace else asked
 
 
 def enrol_through(
     site: Site,
-    name: str,
+    name: Customer | str,
     unit: Unit,
     at: Sequence[UnitRecord] = (),
     replace: bool = False,
@@ -147,21 +152,59 @@ def enrol_through(
 
     `parts` are "phrase", "digits" or both, if not those that are `needed` there.
     """
+    known = site.customers.known(name)
+    name = known or name  # by id from here on, whatever becomes of the name
     parts = {"phrase"} if earlier else parts or needed(site, name, unit, replace)
     site.customers.check_name(name, replace, parts)
-    site.customers.check_terms(site.customers.find(name), terms)
-    _sync(site, unit, progress)  # the unit needs its model and prompts
-    record = site.units.of(unit)
-    if "phrase" in parts and not earlier:
-        progress.tell("The person chooses a phrase of three or more words, 2 to 4 seconds long.")
-    with recorded(site, unit, parts, progress, earlier) as (takes, digits):
-        enrolled = enrol(site, name, takes, unit, at, replace, progress, digits, **terms)
-        if enrolled.customer in site.units.customers(record):
+    site.customers.check_terms(known, terms)
+
+    def tell_unless_removed(text: str) -> None:
+        site.customers.known(name)
+        progress.tell(text)
+
+    told = with_fields(progress, tell=tell_unless_removed)
+    with attending(site, unit):
+        _sync(site, unit, progress)  # the unit needs its model and prompts
+        if "phrase" in parts and not earlier:
+            told.tell("The person chooses a phrase of three or more words, 2 to 4 seconds long.")
+        with recorded(site, unit, parts, told, earlier) as (takes, digits):
+            enrolled = enrol(site, name, takes, unit, at, replace, progress, digits, **terms)
             with _after(enrolled):
-                for part in sorted(parts & site.config.asks(record)):
-                    decision = recording.try_out(unit, enrolled.customer.id, progress.tell, part)
-                    enrolled.trial = decision.accepted and enrolled.trial is not False
+                _try_out(site, unit, enrolled, parts, progress)
     return enrolled
+
+
+def _try_out(
+    site: Site, unit: Unit, enrolled: Enrolled, parts: Set[str], progress: Progress
+) -> None:
+    record, number = site.units.of(unit), enrolled.customer.id
+    for part in (
+        sorted(parts & site.config.asks(record)) if number in site.units.held(record) else ()
+    ):
+        decision = recording.try_out(unit, number, progress.tell, part)
+        enrolled.trial = decision.accepted and enrolled.trial is not False
+
+
+def approve(site: Site, customer: Customer, offered_at: int) -> Enrolled:
+    """Enrol the takes that they recorded with their invitation at that time."""
+    with site.database.transaction("DEFERRED"):
+        customer, offered = _offer(site, customer, offered_at), site.offers.takes(customer)
+    takes = [said.samples for said in offered if not said.digits] or None
+    digits = [said for said in offered if said.digits] or None
+    return enrol(site, customer, takes, replace=bool(customer.enrolled), digits=digits)
+
+
+def reject(site: Site, customer: Customer, offered_at: int) -> Done:
+    with site.audit.change("Rejected the voice", customer):
+        site.offers.drop(_offer(site, customer, offered_at))
+    return Done("The takes are erased.", customer.id)
+
+
+def _offer(site: Site, customer: Customer, offered_at: int) -> Customer:
+    """The takes must be those that the manager listened to, and not newer ones."""
+    if (customer.id, offered_at) not in [(o.customer, o.time) for o in site.offers.all()]:
+        raise VoxlatchError("Those takes have been dealt with or replaced: look again.")
+    return site.customers.get(customer)
 
 
 @contextmanager
@@ -186,7 +229,7 @@ def recorded(
 def _after(enrolled: Enrolled) -> Iterator[None]:
     try:
         yield
-    except VoxlatchError as error:
+    except (VoxlatchError, StoppedError) as error:
         raise NotCarriedError(str(error), enrolled) from error
 
 

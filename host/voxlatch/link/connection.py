@@ -24,11 +24,10 @@ _REPLY_S = 120.0
 _RESEND_S = 1.0  # doubles each time
 _SIMULATOR_RESEND_S = 10.0
 _WAIT_S = 0.05
-_VISIT_S = 200.0  # longer than any visit or call
 
 _REFUSALS = {
     "busy": "The unit has been busy with a visitor for minutes: try again when it is free.",
-    "full": "The unit's flash is full: remove some customers from it, then run `host sync`.",
+    "full": "The unit's flash is full: remove some customers from it, and sync (`host sync`).",
     "flash-fault": "The unit's flash did not keep what was written: run `host sync` again, "
     "and replace the board if this comes back.",
     "missing": "The unit lacks that customer: run `host sync`.",
@@ -39,11 +38,11 @@ _REFUSALS = {
     "update Voxlatch and run `host install`.",
     "crash": "The unit's firmware failed, and restarts: `host status` says why.",
     "bad-date": "This computer's date is wrong: set it, and run the command again.",
-    "not-ready": "The unit has no model yet: run `host sync`.",
-    "lockdown": "The unit is in lockdown: run `host release` first.",
-    "no-relay": "The unit does not use its relay: see `output` and `action` in `host config`.",
+    "not-ready": "The unit has no model yet: it needs a sync (`host sync`).",
+    "lockdown": "The unit is in lockdown: end that first (`host release`).",
+    "no-relay": "The unit does not use its relay: see its output and action (`host config`).",
     "no-osdp": "The unit is no OSDP reader: run `host config output=osdp`, then `host sync`.",
-    "clock-ahead": "By the unit's clock that time has passed: run `host sync` to set it.",
+    "clock-ahead": "By the unit's clock that time has passed: a sync sets it (`host sync`).",
     "interrupted": "A visitor used the unit during the test: try again.",
     **dict.fromkeys(
         ("hung-up", "loop", "busy-tone", "too-long"),
@@ -118,25 +117,24 @@ class Connection:
         self,
         message: Message,
         on_part: Callable[[Message], None] = lambda part: None,
-        meanwhile: Callable[[], None] = lambda: None,
+        while_waiting: Callable[[], None] = lambda: None,
     ) -> Message:
-        """The unit's reply. While it has a visitor, the message is sent anew."""
-        deadline = time.monotonic() + _VISIT_S
-        while True:
-            meanwhile()
-            reply = self._request_once(message, on_part)
-            if "error" not in reply:
-                return reply
-            if reply["error"] != "busy" or time.monotonic() > deadline:
-                raise RefusedError(reply["error"])
-            time.sleep(0.2)
+        reply = self._request_once(message, on_part, while_waiting)
+        if "error" in reply:
+            raise RefusedError(reply["error"])
+        return reply
 
-    def _request_once(self, message: Message, on_part: Callable[[Message], None]) -> Message:
+    def _request_once(
+        self,
+        message: Message,
+        on_part: Callable[[Message], None],
+        while_waiting: Callable[[], None] = lambda: None,
+    ) -> Message:
         session = self._session
         assert session
         self._counter += 1
         line = session.seal(frames.REQUEST, self._counter, message).line()
-        for frame in self._exchange(line, _REPLY_S):
+        for frame in self._exchange(line, _REPLY_S, while_waiting=while_waiting):
             if frame.counter != self._counter:
                 continue
             if frame.kind == frames.NO_SESSION:
@@ -152,7 +150,13 @@ class Connection:
             f"The unit on {self.port} stopped answering: check it, and run the command again."
         )
 
-    def _exchange(self, lines: bytes, patience: float, echo_fails: bool = False) -> Iterator[Frame]:
+    def _exchange(
+        self,
+        lines: bytes,
+        patience: float,
+        echo_fails: bool = False,
+        while_waiting: Callable[[], None] = lambda: None,
+    ) -> Iterator[Frame]:
         """Send the lines, again and again, and yield what comes until the timeout."""
         heard = resend_at = time.monotonic()
         interval = self._resend_s
@@ -168,6 +172,7 @@ class Connection:
                 if frame.kind == frames.PART + frames.ENCRYPTED and frame.counter == self._counter:
                     heard, resend_at = now, now + interval
                 yield frame
+            while_waiting()
             if not data:
                 self._wait_for_input()
 

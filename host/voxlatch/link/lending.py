@@ -1,6 +1,6 @@
-"""Lets a command borrow a port from `host serve`, which has it the rest of the time.
+"""Lets a command borrow a port from `host serve`, or see that another command has it.
 
-The two agree through locks on files in the site's folder, so one that is killed leaves none held.
+They agree through locks on files in the site's folder, so one that is killed leaves none held.
 """
 
 import hashlib
@@ -14,7 +14,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from ..errors import VoxlatchError
 from . import ports
 
-_LOCKS = "locks"  # a folder that only the service makes
+_LOCKS = "locks"
 _GLANCE_S = 0.5  # longer than `_is_taken` keeps a lock
 _HANDOVER_S = 60.0  # the service first ends any sync or enrolment
 
@@ -53,9 +53,7 @@ def _is_taken(lock: BaseFileLock) -> bool:
 
 @contextmanager
 def borrowed(folder: Path, port: str) -> Iterator[None]:
-    if not (folder / _LOCKS).is_dir():
-        yield
-        return
+    (folder / _LOCKS).mkdir(mode=0o700, exist_ok=True)
     slow = f"`host serve` is busy with the unit on {port}: try again when it has finished."
     with (
         _taken(_lock(folder, port, "wanted"), _GLANCE_S, ports.busy(port)),
@@ -66,6 +64,10 @@ def borrowed(folder: Path, port: str) -> Iterator[None]:
 
 def is_served(folder: Path, port: str) -> bool:
     return (folder / _LOCKS).is_dir() and _is_taken(_lock(folder, port, "served"))
+
+
+def is_held(folder: Path, port: str) -> bool:
+    return (folder / _LOCKS).is_dir() and _is_taken(_lock(folder, port, "open"))
 
 
 # The service's side.

@@ -49,14 +49,14 @@ def _named(site: Owner, port: object) -> Known | None:
     return site.units.get(port)
 
 
-def _port_of(unit: Known) -> str | None:
+def port_of(unit: Known) -> str | None:
     return {board: port for port, board in ports.attached().items()}.get(unit.hardware, unit.url)
 
 
 def locate(site: Owner, port: str | None) -> str:
     """The port that is named, that of the unit that is named, or that of the only Pico."""
     unit = _named(site, port)
-    found = _port_of(unit) if unit else ports.choose(port)
+    found = port_of(unit) if unit else ports.choose(port)
     if not found:
         raise VoxlatchError(f"{port} is not attached: plug it in, or give its port.")
     return found
@@ -69,13 +69,15 @@ def ports_in_reach(site: Owner) -> set[str]:
 
 def attached(site: Owner) -> list[str]:
     """The names of the site's units that are plugged in, or were last reached at a URL."""
-    return [unit.name for unit in site.units.all() if _port_of(unit)]
+    return [unit.name for unit in site.units.all() if port_of(unit)]
 
 
-def served(site: Owner) -> list[str]:
-    """The names of the site's units whose ports `host serve` holds."""
-    found = {unit.name: _port_of(unit) for unit in site.units.all()}
-    return [name for name, port in found.items() if port and lending.is_served(site.folder, port)]
+def unit_at(site: Owner, port: str | None) -> Known | None:
+    """The unit that `locate` means, if that can be told without opening its port."""
+    if named := _named(site, port):
+        return named
+    found = lending.canonical(ports.choose(port))
+    return next((u for u in site.units.all() if lending.canonical(port_of(u) or "") == found), None)
 
 
 @contextmanager
@@ -83,6 +85,7 @@ def connect(site: Owner, port: str | None = None, pair: bool = False) -> Iterato
     """The unit that `locate` finds. With `pair`, an unpaired one will do."""
     meant, port = _named(site, port), locate(site, port)
     with lending.borrowed(site.folder, port), closing(Unit(site.keys, port, pair)) as unit:
+        unit.owner = site
         site.units.register(unit.hardware, unit.kind, unit.newly_paired)
         site.units.note_port(unit.hardware, unit.port)
         if meant and meant.hardware != unit.hardware:

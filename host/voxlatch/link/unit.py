@@ -5,8 +5,10 @@ import itertools
 import re
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Protocol
+from functools import partial
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PublicKey
@@ -23,12 +25,18 @@ from voxlatch_unit.storage import flash, pairing, records, voices
 from .. import audio
 from ..audio import Samples
 from ..errors import VoxlatchError
+from ..firmware.flattening import file_of
 from ..speech import Decision
 from .connection import Connection, Message, RefusedError, Welcome
+from .turns import GaveWayError, Turns
+
+T = TypeVar("T")
 
 RESTART_S = 180.0  # an emulated chip takes that long
 CHUNK_BLOCKS = DATA_LIMIT // (2 * BLOCK)  # of a recording, in one request
 _PAIRING_OFFERS = 5
+ASK_AGAIN_S = 0.2  # during a visit
+_VISIT_S = 200.0  # longer than any visit or call
 
 
 @dataclass(frozen=True)
@@ -48,10 +56,12 @@ class Keyring(Protocol):
 
 class Unit:
     def __init__(self, keys: Keyring, port: str, pair: bool = False) -> None:
-        self._keys = keys
+        self.keys = keys
         self.port = port
-        # Called before each attempt at a request, so that long work can give way to urgent work.
-        self.meanwhile: Callable[[], None] = lambda: None
+        self.owner: Any = None  # the site that reached it, of which the link knows nothing
+        self.turns = Turns()
+        self.attended = False  # a thread is sending it the site's changes as they are made
+        self._copies: dict[str, bytes] = {}
         self.newly_paired = self._open(pair)
 
     def _open(self, pair: bool) -> bool:
@@ -79,31 +89,33 @@ class Unit:
                 f"The pairing of the unit on {self.port} is damaged: "
                 "erase the unit with its jumper, then run `host sync`."
             )
-        if not self._keys.knows(welcome.label):
+        if not self.keys.knows(welcome.label):
             raise VoxlatchError(
                 f"The unit on {self.port} belongs to another site: name that site with --site, "
                 "restore its latest backup, or erase the unit with its jumper."
             )
-        self.label, key = welcome.label, self._keys.key_for(welcome.label)
+        self.label, key = welcome.label, self.keys.key_for(welcome.label)
         # The key derives from the label, so an attacker cannot downgrade us to no encryption.
         self._connection.begin(welcome, key, encrypted=self.private)
         self.description = self.request("describe")
         if not self.private and self.description.get("protocol", 1) >= frames.ENCRYPTS_FROM:
             self._connection.begin(welcome, key)
+        tag_label = bytes.fromhex(self.description.get("tag_label", self.label.hex()))
+        self.tag_key = self.keys.key_for(tag_label)  # which its roster is made with
         return fresh
 
     def _offer(self, welcome: Welcome) -> Frame:
         if pairing.is_sealed(welcome.label):
             return Frame(frames.SEALED_PAIR, 0, self._seal_new_key(self._connection.public_key()))
-        label = self._keys.new_label(sealed=False)  # for 0.1.0, and good only to update it
-        return Frame(frames.PAIR, 0, label + self._keys.key_for(label))
+        label = self.keys.new_label(sealed=False)  # for 0.1.0, and good only to update it
+        return Frame(frames.PAIR, 0, label + self.keys.key_for(label))
 
     def _seal_new_key(self, public_key: bytes) -> bytes:
-        label = self._keys.new_label()
+        label = self.keys.new_label()
         suite = Suite(KEM.X25519, KDF.HKDF_SHA256, AEAD.AES_128_GCM)
         try:
             recipient = X25519PublicKey.from_public_bytes(public_key)
-            return suite.encrypt(label + self._keys.key_for(label), recipient, hpke.INFO)
+            return suite.encrypt(label + self.keys.key_for(label), recipient, hpke.INFO)
         except ValueError as error:
             raise VoxlatchError(
                 f"The unit on {self.port} gave an unusable key: check what is on that port."
@@ -113,12 +125,6 @@ class Unit:
     def private(self) -> bool:
         """Whether the session is encrypted under a key that never crossed the cable readable."""
         return pairing.is_sealed(self.label)
-
-    @property
-    def tag_key(self) -> bytes:
-        """The key that its roster is made with."""
-        label = bytes.fromhex(self.description.get("tag_label", self.label.hex()))
-        return self._keys.key_for(label)
 
     def check_private(self) -> None:
         if not self.private:
@@ -134,25 +140,57 @@ class Unit:
         """`service`, `trial` for firmware that awaits `confirm`, or `link-only`."""
         return self.description.get("mode", "service")
 
-    def request(self, name: str, **fields: Any) -> Message:
-        return self._request({"do": name, **fields}, lambda part: None)
+    def patiently(self, work: Callable[[], T]) -> T:
+        """Do the work in one turn, and afresh whenever a visit or urgent work cuts it short."""
+        if self.turns.mine:
+            return work()
+        deadline = time.monotonic() + _VISIT_S
+        while True:
+            try:
+                with suppress(GaveWayError), self.turns.take():
+                    return work()
+            except RefusedError as refusal:
+                if refusal.reason != "busy" or time.monotonic() > deadline:
+                    raise
+                time.sleep(ASK_AGAIN_S)
 
-    def _request(self, message: Message, on_part: Callable[[Message], None]) -> Message:
+    def request(self, name: str, **fields: Any) -> Message:
         try:
-            return self._connection.request(message, on_part, self.meanwhile)
+            return self.patiently(lambda: self._connection.request({"do": name, **fields}))
         except RefusedError as refusal:
             if refusal.reason == "link-only":
                 self.check_firmware()
             raise
 
+    def _hear(self, message: Message, on_part: Callable[[Message], None]) -> Message:
+        """A request that lasts while somebody speaks, unless something urgent comes."""
+        if self.mode == "link-only":
+            self.check_firmware()
+        try:
+            return self._connection.request(message, on_part, self.turns.give_way)
+        except GaveWayError:
+            self.request("describe")  # any request ends it
+            raise
+
     def read_log(self, first: int) -> Message:
         """A page of the log. It tells the state of the door too, which `description` takes up."""
-        page = self._connection.request({"do": "read-log", "first": first})
-        self.description |= {key: page[key] for key in page.keys() & self.description.keys()}
-        return page
+
+        def read() -> Message:
+            page = self._connection.request({"do": "read-log", "first": first})
+            self.description |= {key: page[key] for key in page.keys() & self.description.keys()}
+            return page
+
+        return self.patiently(read)
+
+    def describe(self) -> Message:
+        self.patiently(lambda: self.description.update(self.request("describe")))
+        return self.description
 
     def restart(self) -> None:
         """Have it restart, unless it is doing so, and wait until it answers again."""
+        self.patiently(self._restart)
+
+    def _restart(self) -> None:
         try:
             self.request("restart")
         except VoxlatchError as error:  # a lost reply is never repeated, as the unit has restarted
@@ -163,7 +201,7 @@ class Unit:
 
     def restart_if_due(self) -> None:
         """New pins and a new model need a restart, and so does the end of a trial left undone."""
-        self.description = self.request("describe")
+        self.describe()
         for _ in range(2):  # the first may begin that trial
             if self.description["restart_due"] or self.mode == "trial":
                 self.restart()
@@ -171,8 +209,10 @@ class Unit:
     def fault(self) -> str:
         """In a line, the last exception that stopped the firmware, and where."""
         text = (self.read(flash.FAULT) or self.read(flash.LOGGED_FAULT)).decode(errors="replace")
-        places = re.findall(r'File "(?:.*[/\\])?(.*)", line (\d+)', text)
-        where = ", at {} line {}".format(*places[-1]) if places else ""
+        places = re.findall(r'File "(?:.*[/\\])?(.*)", line (\d+), in (\S+)', text)
+        where = "".join(
+            f", at {file_of(f)} line {line}, in {name}" for f, line, name in places[-1:]
+        )
         return text.partition("\n")[0].strip(": ") + where if text else "no reason is known"
 
     def check_not_newer(self) -> None:
@@ -231,19 +271,36 @@ class Unit:
                 raise
         return data
 
+    def read_all(self, paths: Sequence[str]) -> dict[str, bytes]:
+        """Those files, of which only the ones that have changed cross the cable a second time."""
+        held = self.digests(paths)
+        for path in paths:
+            if path not in held:
+                self._copies[path] = b""
+            elif held[path] != digest(self._copies.get(path, b"")):
+                self._copies[path] = self.read(path)
+        return {path: self._copies.setdefault(path, b"") for path in paths}
+
     def write_all(
         self, files: dict[str, bytes], advance: Callable[[int, int], None] = lambda *_: None
     ) -> None:
         """Replace each file in one step, once the unit has read it back and checked its hash."""
         done, total = 0, sum(map(len, files.values()))
-        for path, data in files.items():
-            self.upload(data, lambda sent, _, before=done: advance(before + sent, total))
+
+        def write(path: str, data: bytes) -> None:
+            self.upload(data, lambda sent, _: advance(done + sent, total))
             self.request("commit", path=path, digest=digest(data))
+            if path in self._copies:
+                self._copies[path] = data
+
+        for path, data in files.items():
+            self.patiently(partial(write, path, data))
             done += len(data)
 
     def upload(self, data: bytes, advance: Callable[..., None] = lambda *_: None) -> None:
         """Send the file that the next request is to use."""
         for offset in range(0, len(data), DATA_LIMIT):
+            self.turns.give_way()
             advance(offset, len(data))
             # 0.1.0 wants a path here, only to ration voices more tightly than an update may.
             self.request("write", path="", offset=offset, data=data[offset:][:DATA_LIMIT])
@@ -266,7 +323,12 @@ class Unit:
             on_audio(np.frombuffer(part["data"], "<i2"))
 
         message: Message = {"do": "record", "prompt": prompt} if prompt else {"do": "sample"}
-        reply = self._request(message | _given(patience=patience), take)
+
+        def record() -> Message:
+            parts.clear()
+            return self._hear(message | _given(patience=patience), take)
+
+        reply = self.patiently(record)
         samples = np.frombuffer(b"".join(parts.values()) + reply["data"], "<i2")
         whole = list(parts) == list(range(reply["parts"])) and not reply["dropped"]
         return Recording(samples, reply["heard"], whole)
@@ -274,8 +336,8 @@ class Unit:
     def trial(self, customer: int, digits: str | None = None) -> Decision:
         """Have the unit prompt, listen and score: the phrase, or those digits."""
         prompt = spoken(digits) if digits else "speak"
-        fields = _given(customer=customer, prompt=prompt, digits=digits)
-        return _decision(self.request("trial", **fields))
+        message = _given(do="trial", customer=customer, prompt=prompt, digits=digits)
+        return _decision(self.patiently(lambda: self._hear(message, lambda part: None)))
 
     def verify(self, customer: int, samples: Samples, digits: str | None = None) -> Decision:
         """Have the unit score a recording: of the phrase, or of those digits."""

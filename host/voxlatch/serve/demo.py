@@ -83,7 +83,7 @@ def _furnish(new: Site, doors: dict[str, _Door]) -> None:
     enrol("Evening cleaner", None, group="Cleaners", card=103)
     enrol("Bookkeeper", None, group="Staff", card=104)
     new.customers.suspend(enrol("Contractor", None, group="Staff")[0])
-    new.customers.set_terms(new.customers.add("New starter"), group="Staff")
+    new.customers.add("New starter", group="Staff")
     courier = new.customers.invite("Courier", datetime.now(UTC) + timedelta(hours=8), uses=3)
     for name, door in doors.items():
         with connect(new, door.sim.port, pair=True) as unit:

@@ -37,27 +37,27 @@ class Enrolment:
                 self._guided(site, unit, self.by)
             else:
                 self._alone(site, unit)
-        except VoxlatchError as error:
+        except (VoxlatchError, enrolling.StoppedError) as error:
             self.error = str(error)
+        except Exception:
+            self.error = "Voxlatch failed unexpectedly. What `host serve` printed says why."
+            raise
         finally:
             self.finished = True
 
     def _guided(self, site: Site, unit: Unit, by: str) -> None:
-        customer = site.customers.get(self.customer)
-        progress = enrolling.Progress(self._tell, hear=self._hear)
+        customer, site.audit.who = site.customers.get(self.customer), by
+        progress = enrolling.Progress(self._tell, hear=self._hear, advance=self._go_on)
         try:
             self.enrolled = enrolling.enrol_through(
-                site, customer.name, unit, replace=bool(customer.enrolled), progress=progress
+                site, customer, unit, replace=bool(customer.enrolled), progress=progress
             )
         except enrolling.NotCarriedError as error:
             self.enrolled = error.enrolled
             raise
-        finally:
-            if self.enrolled:
-                site.audit.note(by, f"Enrolled at {site.units.of(unit).name}", customer)
 
     def _alone(self, site: Site, unit: Unit) -> None:
-        record, verdict = site.units.of(unit), "refused"
+        record, verdict, site.audit.who = site.units.of(unit), "refused", "Invitation"
         parts = site.units.asked_of(self.customer) | site.config.asks(record)
         progress = enrolling.Progress(self._tell, hear=self._hear)
         try:
@@ -67,14 +67,20 @@ class Enrolment:
             verdict = "accepted"
         finally:
             outcome = "Recorded a voice" if verdict == "accepted" else "Failed to record a voice"
-            site.audit.note("Invitation", f"{outcome} at {record.name}", self.customer)
+            site.audit.note(site.audit.who, f"{outcome} at {record.name}", self.customer)
             with suppress(VoxlatchError):
                 unit.request("say", prompt=verdict)
 
+    def _go_on(self, *_: object) -> None:
+        if self.cancelled:
+            raise enrolling.StoppedError("The enrolment was stopped.")
+
     def _tell(self, text: str) -> None:
+        self._go_on()
         self.said.append(text)
         self.level_db = QUIETEST_DB
 
     def _hear(self, samples: Samples) -> None:
+        self._go_on()
         # It falls slowly, as a meter's needle does, since the page looks only now and then.
         self.level_db = max(QUIETEST_DB, self.level_db - 2, round(level_db(samples)))

@@ -1,4 +1,8 @@
-"""Stays connected to the unit on one port, in a thread of its own, so that it holds up no other."""
+"""Stays connected to the unit on one port, in a thread of its own, so that it holds up no other.
+
+That thread does only what is quick: withdrawals, orders and the log. A second does the slow work,
+syncs and enrolments, and gives way to the first.
+"""
 
 import logging
 import threading
@@ -8,17 +12,19 @@ from concurrent.futures import Future
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from queue import Empty, SimpleQueue
+from queue import SimpleQueue
 from typing import Literal
 
 from filelock import Timeout
 
-from .. import orders
 from ..errors import VoxlatchError
-from ..link import NotAUnitError, RefusedError, Unit, lending
-from ..site import Site
+from ..link import NotAUnitError, Unit, lending
+from ..link.turns import GaveWayError
+from ..site import Site, UnitRecord
 from ..site.log import Event
-from ..sync import UnitFullError, collect_log, contents, sync
+from ..sync import UnitFullError, collect_log, sync
+from ..sync.access import WATCH_S, Attendant
+from ..sync.collecting import collect_counts
 from .enrolment import Enrolment
 
 PATIENCE_S = 5.0  # an order that has waited so long is dropped: a door must not open late
@@ -29,6 +35,7 @@ _RETRY_SYNC_S = 30.0
 _RESYNC_S = 3600.0  # for the unit's clock
 _TAKE_S = 60.0  # longer than a take, or than making a reference of five
 _STILL_THERE_S = 15  # after keying an invitation
+_WHO = "The service"
 
 log = logging.getLogger(__name__)
 Work = Callable[[Site, Unit], None]
@@ -46,21 +53,20 @@ class Status:
 
 
 class Keeper:
-    """`lockdowns` has, by unit, who asked for each that is still to be delivered."""
-
-    def __init__(self, folder: Path, port: str, adopt: bool, lockdowns: dict[int, str]) -> None:
+    def __init__(self, folder: Path, port: str, adopt: bool) -> None:
         self.port = port
         self.unit_id: int | None = None
         self.enrolment: Enrolment | None = None
         self._folder = folder
         self._adopt = adopt  # a unit that the site does not know, at the first meeting only
-        self._lockdowns = lockdowns
         self._status = Status()
         self._orders: SimpleQueue[tuple[Work, Future[None], float]] = SimpleQueue()
         self._wake, self._stopping = threading.Event(), threading.Event()
         self._enrolment_lock = threading.Lock()
         self._looked_at = 0.0
-        self._obeying = False
+        self._worker = threading.Thread()
+        self._leaving = False  # the worker is to give up
+        self._trouble = ""  # of the last sync
         self.thread = threading.Thread(target=self._run, name=port, daemon=True)
         self.thread.start()
 
@@ -77,7 +83,7 @@ class Keeper:
     def order(self, work: Work) -> Future[None]:
         done: Future[None] = Future()
         self._orders.put((work, done, time.monotonic() + PATIENCE_S))
-        self.wake()
+        self._wake.set()
         return done
 
     def enrol(self, enrolment: Enrolment) -> bool:
@@ -88,12 +94,9 @@ class Keeper:
             self.enrolment = enrolment
         return True
 
-    def wake(self) -> None:
-        self._wake.set()
-
     def stop(self) -> None:
         self._stopping.set()
-        self.wake()
+        self._wake.set()
 
     # Its own thread.
 
@@ -133,57 +136,51 @@ class Keeper:
                 site.units.note_port(unit.hardware, self.port)
             self._adopt = False
             self._identify(site, unit)
-            self._token, self._sync_at = b"", 0.0
+            unit.owner, unit.attended, site.audit.who = site, True, _WHO
             try:
                 unit.check_firmware()
-            except VoxlatchError:
-                sync(
-                    site, unit
-                )  # sends removals even to old firmware, and ends an unfinished trial
-            self._status = replace(self._status, trouble="")
-            self._look(site, unit)
-            unit.meanwhile = lambda: self._attend(site, unit)
-            while not (self._stopping.is_set() or lending.is_wanted(self._folder, self.port)):
-                self._wake.clear()
-                self._attend(site, unit)
-                self._sync_if_due(site, unit)
-                if self.enrolment and not self.enrolment.finished:
-                    self.enrolment.run(site, unit)
-                self._wake.wait(self._looked_at + _LOOK_S - time.monotonic())
+            except VoxlatchError:  # this sends removals even to old firmware, and ends a trial
+                sync(site, unit)
+            self._leaving, self._trouble, self._sync_at = False, "", 0.0
+            self._seen, self._counts_due = site.log.newest(), False
+            try:
+                self._stay(site, unit)
+            finally:
+                self._leaving = True
+                if self.enrolment and self._stopping.is_set():
+                    self.enrolment.cancelled = True
+                if self._worker.is_alive():
+                    self._worker.join()
 
-    def _identify(self, site: Site, unit: Unit) -> None:
+    def _stay(self, site: Site, unit: Unit) -> None:
+        attendant = Attendant(site, unit)
+        changed = attendant.attend(site, anyway=True)
+        self._look(site, unit)
+        while not self._stopping.is_set():
+            self._wake.clear()
+            changed |= attendant.attend(site)
+            self._obey(site, unit)
+            if time.monotonic() >= self._looked_at + _LOOK_S:
+                with suppress(GaveWayError), unit.turns.take(seconds=WATCH_S):  # not during a take
+                    self._look(site, unit)
+                if not self._worker.is_alive() and lending.is_wanted(self._folder, self.port):
+                    return
+            if not self._worker.is_alive():
+                self._begin_slow_work(site, unit, changed)
+                changed = False
+            self._wake.wait(WATCH_S)
+
+    def _identify(self, site: Site, unit: Unit) -> UnitRecord:
         record = site.units.with_hardware(unit.hardware)
         self.unit_id = record.id if record else None
         if not record:
             raise NotAUnitError("This unit is not one of the site's: run `host sync` to add it.")
-
-    def _attend(self, site: Site, unit: Unit) -> None:
-        """Read the log and send orders. Also runs between a sync's or an enrolment's requests."""
-        if time.monotonic() >= self._looked_at + _LOOK_S:
-            self._look(site, unit)
-        if self._obeying:
-            return
-        self._obeying = True
-        try:
-            self._obey(site, unit)
-        finally:
-            self._obeying = False
-        if (enrolment := self.enrolment) and enrolment.cancelled and enrolment.said:
-            enrolment.cancelled = False  # so that the unit can still be told to hang up
-            if not enrolment.finished:
-                raise VoxlatchError("The enrolment was stopped.")
+        return record
 
     def _obey(self, site: Site, unit: Unit) -> None:
-        if by := self._lockdowns.get(self.unit_id or 0):
-            try:
-                orders.lock_down(unit, by)
-            except RefusedError as refusal:  # in force, but not stored against a power cut
-                self._set(replace(self._status, trouble=str(refusal)))
-            self._lockdowns.pop(self.unit_id or 0, None)
-            self._look(site, unit)
-        with suppress(Empty):
-            while True:
-                work, done, deadline = self._orders.get_nowait()
+        while not self._orders.empty():
+            work, done, deadline = self._orders.get()
+            with unit.turns.take(urgent=True):
                 if time.monotonic() > deadline:
                     done.cancel()
                 if done.set_running_or_notify_cancel():
@@ -196,16 +193,22 @@ class Keeper:
                         done.set_result(None)
 
     def _look(self, site: Site, unit: Unit) -> None:
-        self._identify(site, unit)
-        events = collect_log(site, unit)
+        record = self._identify(site, unit)
+        collect_log(site, unit)
         self._looked_at = time.monotonic()
         facts = unit.description
         standing, alarms = facts["unlocked"], tuple(facts["alarms"])
         door = facts["door_open"], standing or facts["pulsing"], standing, facts["lockdown"], alarms
-        self._set(Status("online", self._status.trouble, *door))
-        for event in events:
-            if event.event == "invited":
-                self._welcome(site, unit, event)
+        self._set(Status("online", self._trouble, *door))
+        site.doors.note(record, offline=False, trouble=self._trouble)
+        if not standing:
+            site.doors.note(record, held_until=None)
+        if (newest := site.log.newest()) != self._seen:  # whichever thread collected them
+            for event in site.log.events(unit=record, after=self._seen):
+                self._counts_due |= event.event == "locked-out" or event.reason == "code-only"
+                if event.event == "invited":
+                    self._welcome(site, unit, event)
+            self._seen = newest
 
     def _welcome(self, site: Site, unit: Unit, event: Event) -> None:
         """Begin to record somebody who has just keyed their invitation."""
@@ -214,24 +217,45 @@ class Keeper:
         if there and customer and customer.invited:
             self.enrol(Enrolment(customer, None))
 
-    def _sync_if_due(self, site: Site, unit: Unit) -> None:
-        token, due = site.database.revision()[1], time.monotonic() >= self._sync_at
-        if token != self._token and not due:
-            restored = not site.database.has_revision(self._token)
-            due = restored or site.units.is_behind(site.units.of(unit), contents.software(site))
-        self._token = token
-        if not due:
+    def _begin_slow_work(self, site: Site, unit: Unit, changed: bool) -> None:
+        if changed and site.doors.is_behind(self._identify(site, unit)):
+            self._sync_at = 0.0
+        work: Work
+        if self.enrolment and not self.enrolment.finished:
+            work = self.enrolment.run
+        elif time.monotonic() >= self._sync_at:
+            work, self._sync_at = self._sync, time.monotonic() + _RETRY_SYNC_S
+        elif self._counts_due:
+            work, self._counts_due = collect_counts, False
+        else:
             return
-        trouble, wait = "", _RESYNC_S
+        self._worker = threading.Thread(target=self._work, args=[work, unit], daemon=True)
+        self._worker.start()
+
+    # The second thread.
+
+    def _work(self, work: Work, unit: Unit) -> None:
         try:
-            for warning in sync(site, unit, advance=lambda *_: unit.meanwhile()).warnings:
+            with Site(self._folder) as site:
+                site.audit.who, unit.keys = _WHO, site.keys  # a connection serves one thread
+                work(site, unit)
+        except Exception as error:  # stay connected, for orders and the log
+            if not isinstance(error, VoxlatchError):
+                log.exception("%s: an unexpected error", self.port)
+            self._trouble = _for_the_console(error)
+
+    def _sync(self, site: Site, unit: Unit) -> None:
+        try:
+            for warning in sync(site, unit, advance=self._go_on).warnings:
                 log.warning("%s: %s", self.port, warning)
+            self._trouble = ""
         except UnitFullError as error:
-            trouble = str(error)
-        except VoxlatchError as error:  # stay connected, for orders and the log
-            trouble, wait = _for_the_console(error), _RETRY_SYNC_S
-        self._sync_at = time.monotonic() + wait
-        self._set(replace(self._status, trouble=trouble))
+            self._trouble = str(error)
+        self._sync_at = time.monotonic() + _RESYNC_S
+
+    def _go_on(self, *_: int) -> None:
+        if self._leaving:
+            raise VoxlatchError("The sync was cut short.")
 
     def _set(self, status: Status) -> None:
         if (status.link, status.trouble) != (self._status.link, self._status.trouble):

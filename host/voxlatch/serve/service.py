@@ -9,11 +9,11 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
-from .. import orders
 from ..errors import VoxlatchError
 from ..link import lending, locate
 from ..link.reaching import ports_in_reach
 from ..site import Customer, Site, UnitRecord
+from ..site.audit import CONSENT
 from .enrolment import Enrolment
 from .keeper import PATIENCE_S, Keeper, Status, Work
 
@@ -31,7 +31,6 @@ class Service:
             # A unit given by its name is found anyway, whenever it is plugged in.
             self._named = [locate(site, port) for port in ports if not site.units.find(port)]
         self.stopping = threading.Event()
-        self.lockdowns: dict[int, str] = {}  # that have yet to reach their units
         self.outlets: dict[str, str] = {}  # MQTT and the webhook, each with its trouble, if any
         self._keepers: dict[str, Keeper] = {}
 
@@ -66,6 +65,7 @@ class Service:
 
     def _search(self) -> None:
         with Site(self.folder) as site:
+            self._note_offline(site)
             # A link in /dev/serial may come to lead to another port.
             found = {lending.canonical(port): port for port in ports_in_reach(site)}
             named = {lending.canonical(port): port for port in self._named}
@@ -73,10 +73,15 @@ class Service:
         for port in self._keepers.keys() - ports:
             self._keepers[port].stop()
         self._keepers = {  # replaced whole, since other threads read it
-            port: self._keepers.get(port)
-            or Keeper(self.folder, port, port in named.values(), self.lockdowns)
+            port: self._keepers.get(port) or Keeper(self.folder, port, port in named.values())
             for port in sorted(ports)
         }
+
+    def _note_offline(self, site: Site) -> None:
+        """For commands to read. A keeper notes that its unit is back."""
+        for unit in site.units.all():
+            if (status := self.status(unit)).link == "offline":
+                site.doors.note(unit, offline=True, trouble=status.trouble)
 
     def _keeper(self, unit: UnitRecord) -> Keeper | None:
         own = [keeper for keeper in self._keepers.values() if keeper.unit_id == unit.id]
@@ -105,7 +110,7 @@ class Service:
             (k.unit_id, k.status, k.enrolment and k.enrolment.progress)
             for k in self._keepers.values()
         ]
-        return hash((*keepers, *self.lockdowns.copy(), *self.outlets.copy().items()))
+        return hash((*keepers, *self.outlets.copy().items()))
 
     def _online(self, unit: UnitRecord) -> Keeper:
         keeper, link = self._keeper(unit), self.status(unit).link
@@ -126,27 +131,12 @@ class Service:
             outcome = "nothing was done" if done.cancel() else "it has yet to confirm that"
             raise VoxlatchError(f"{unit.name} is busy, and {outcome}: look again.") from None
 
-    def lock_down(self, units: Sequence[UnitRecord], by: str) -> list[UnitRecord]:
-        """Returns the units that have not confirmed. They get the order once they answer."""
-        self.lockdowns.update((unit.id, by) for unit in units)
-        for keeper in self._keepers.values():
-            keeper.wake()
-        deadline = time.monotonic() + PATIENCE_S
-        while True:
-            statuses = [(unit, self.status(unit)) for unit in units]
-            late = [(unit, status) for unit, status in statuses if not status.lockdown]
-            if time.monotonic() > deadline or all(s.link == "offline" for _, s in late):
-                return [unit for unit, _ in late]
-            time.sleep(0.02)
-
-    def release(self, unit: UnitRecord, by: str) -> None:
-        undelivered = self.lockdowns.pop(unit.id, None)
-        if not (undelivered and self.status(unit).link == "offline"):
-            self.order(unit, lambda _, link: orders.release(link, by))
-
     def enrol(self, unit: UnitRecord, customer: Customer, by: str) -> None:
+        """Begin to record somebody who has agreed to have their voice stored."""
         elsewhere = self.enrolment(customer)
         if elsewhere and not elsewhere.finished:
             raise VoxlatchError(f"{customer.name} is being enrolled already: wait for that.")
         if not self._online(unit).enrol(Enrolment(customer, by)):
             raise VoxlatchError(f"Somebody else is enrolling at {unit.name}: wait for them.")
+        with Site(self.folder) as site:
+            site.audit.note(by, CONSENT, customer)

@@ -12,16 +12,17 @@ from .config import Config
 from .customers import Customers
 from .database import Database, open_database
 from .digits import Digits
+from .doors import Doors
 from .fingerprints import Fingerprints
 from .groups import Groups
 from .keys import Keys
 from .log import Log
 from .offers import Offers
-from .rows import Customer, UnitRecord
+from .rows import Customer, Done, UnitRecord
 from .units import Units
 from .voices import Voices
 
-__all__ = ["Customer", "Site", "UnitRecord", "database_path"]
+__all__ = ["Customer", "Done", "Site", "UnitRecord", "database_path"]
 
 
 def database_path(folder: Path | str | None) -> Path:
@@ -37,31 +38,37 @@ class Site:
             folder if isinstance(folder, Database) else open_database(database_path(folder))
         )
         self.keys = Keys(self.database)
-        self.config = Config(self.database)
+        self.audit = Audit(self.database)
+        self.config = Config(self.database, self.audit)
         self.voices = Voices(self.database, self.config)
         self.digits = Digits(self.database)
         self.fingerprints = Fingerprints(self.database)
-        self.groups = Groups(self.database)
+        self.groups = Groups(self.database, self.audit)
         self.customers = Customers(
-            self.database, self.config, self.voices, self.digits, self.groups
+            self.database, self.audit, self.config, self.voices, self.digits, self.groups
         )
-        self.units = Units(self.database, self.config)
+        self.units = Units(self.database, self.audit, self.config)
+        self.doors = Doors(self.database, self.audit, self.config, self.units, self.voices)
         self.log = Log(self.database, self.config, self.customers)
         self.offers = Offers(self.database, self.customers)
-        self.audit = Audit(self.database)
         self.accounts = Accounts(self.database, self.audit)
 
     @property
     def folder(self) -> Path:
         return self.database.path.parent
 
-    def rekey(self) -> None:
-        """Replace every code now, and each unit's key at its next sync."""
-        with self.database.change():
+    def rekey(self) -> Done:
+        """Replace every code now, and each unit's key at its next sync. Invitations end."""
+        with self.audit.change("Replaced every code and key") as revision:
             self.keys.replace_secret()
-            self.units.mark_behind()
+            self.database.run("UPDATE units SET changed = ?", revision)
+            invited = [customer for customer in self.customers.all() if customer.invited]
+            for customer in invited:
+                self.customers.uninvite(customer)
             for customer in self.customers.all():
                 self.customers.reissue(customer)
+        ended = [f"The invitation of {c.name} has ended: invite them again." for c in invited]
+        return Done("Hand out the new codes, and make a new backup.", warnings=ended)
 
     def close(self) -> None:
         self.database.close()

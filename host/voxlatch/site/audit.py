@@ -44,13 +44,6 @@ class Audit:
         sql = "INSERT INTO audit VALUES (NULL, ?, ?, ?, (SELECT id FROM customers WHERE id = ?))"
         self._database.run(sql, int(time.time()), who, action, number)
 
-    def note_changes(self, who: str, action: str) -> None:
-        """Record the action, and its customer, if this connection has changed the site."""
-        if own := self._database.own_revisions:
-            sql = "SELECT id FROM customers WHERE revision = ? LIMIT 2"
-            changed = self._database.column(sql, own[-1])
-            self.note(who, action, changed[0] if len(changed) == 1 else None)
-
     def latest(
         self, most: int, skip: int = 0, customer: Customer | None = None, action: str | None = None
     ) -> list[Deed]:

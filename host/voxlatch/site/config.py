@@ -12,9 +12,10 @@ from voxlatch_unit.settings import PINS
 from ..audio import prompts
 from ..errors import VoxlatchError, expect
 from ..text import suggestion
-from . import settings
+from . import admission, settings
+from .audit import Audit
 from .database import Database
-from .rows import UnitRecord, unit_id
+from .rows import Done, UnitRecord, unit_id
 
 _SITE = 0
 PROMPT_SECONDS = 4
@@ -31,8 +32,9 @@ def names_for(kind: str) -> list[str]:
 
 
 class Config:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, audit: Audit) -> None:
         self._database = database
+        self._audit = audit
 
     def _stored(self, unit: int, pattern: str = "*") -> dict[str, Any]:
         sql = "SELECT name, value FROM settings WHERE unit IN (0, ?) AND name GLOB ? ORDER BY unit"
@@ -72,15 +74,15 @@ class Config:
         names = (n.split(".")[1] for n in names_for(unit.kind) if n.startswith("prompt."))
         return {n: own.get("prompt." + n) or prompts.shipped(n) for n in names if n not in unused}
 
-    def set(self, texts: Mapping[str, object], unit: UnitRecord | None = None) -> list[str]:
-        """Set values as they are typed, all or none, and give the settings' proper names.
+    def set(self, texts: Mapping[str, object], unit: UnitRecord | None = None) -> Done:
+        """Set values as they are typed, all or none.
 
         A number, a bool or a path stands for its text. An empty value, or None, gives the default.
         """
         expect(texts, Mapping, "The settings", "a dict of names and values")
         place = unit_id(unit) if unit else _SITE
         parsed = {
-            _known(str(name), unit): "" if value is None else str(value).strip()
+            proper_name(str(name), unit): "" if value is None else str(value).strip()
             for name, value in texts.items()
         }
         for name in settings.ONE_UNIT:
@@ -88,7 +90,9 @@ class Config:
                 raise VoxlatchError(f"{name} is set for one unit at a time: give --at.")
         stored = {name: text and _parse(name, text) for name, text in parsed.items()}
         run = self._database.run
-        with self._database.change() as revision:
+        listed = ", ".join(f"{name} to {text or 'its default'}" for name, text in parsed.items())
+        action = f"Set {listed}{f' at {unit.name}' if unit else ''}"
+        with self._audit.change(action) as revision, admission.losses(self._database) as losses:
             for name, value in stored.items():
                 run("DELETE FROM settings WHERE unit = ? AND name = ?", place, name)
                 if value:
@@ -98,7 +102,7 @@ class Config:
             for number, kind in [*((_SITE, kind) for kind in PINS), *existing]:
                 values = settings.DEFAULTS | self._stored(number)
                 settings.check(values, _pins(kind, values))
-        return list(stored)
+        return Done(f"{action}.", warnings=losses)
 
 
 def _pins(kind: str, values: dict[str, Any]) -> dict[str, int]:
@@ -110,7 +114,7 @@ def _pins(kind: str, values: dict[str, Any]) -> dict[str, int]:
     return pins
 
 
-def _known(name: str, unit: UnitRecord | None) -> str:
+def proper_name(name: str, unit: UnitRecord | None) -> str:
     name = name.strip().lower()
     if not name.startswith("prompt."):
         name = name.replace("-", "_")

@@ -4,6 +4,8 @@ import os
 import secrets
 import shutil
 import sqlite3
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -13,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import VoxlatchError, file_errors
+from . import scraps
 from .migrations import STEPS
 
 FORMAT = len(STEPS) + 1
@@ -50,14 +53,13 @@ def damaged(path: Path) -> DamagedError:
 
 
 class Database:
-    """A bare connection, to the file or to a database in memory whose errors name that file."""
+    """A bare connection to the file."""
 
-    def __init__(self, path: Path, in_memory: bool = False) -> None:
-        self.path, self.is_file = path, not in_memory
+    def __init__(self, path: Path) -> None:
+        self.path = path
         self._revision: int | None = None
-        self.own_revisions: list[int] = []  # those that this connection has made
         # Never a URI, which a Windows share cannot be, nor a name that could be taken for one.
-        place = ":memory:" if in_memory else str(path.absolute())
+        place = str(path.absolute())
         with explained(path):
             self.connection = sqlite3.connect(place, timeout=BUSY_S, isolation_level=None)
         self.connection.row_factory = sqlite3.Row
@@ -88,16 +90,26 @@ class Database:
 
     def prepare(self) -> None:
         """Make a site or backup of any known format ready for use."""
-        if self.has_table(SEAL):
-            self.run(f"DROP TABLE IF EXISTS {SEAL}")
-        if self._format() < FORMAT:
+        if self._format() < FORMAT or self.has_table(SEAL):
             with self.transaction():
+                is_backup = self.has_table(SEAL)
+                self.run(f"DROP TABLE IF EXISTS {SEAL}")
                 for step in STEPS[self._format() - 1 :]:  # none, if another command was first
                     step(self.run)
                 if self.run("PRAGMA foreign_key_check"):
                     raise damaged(self.path)
                 self.run(f"PRAGMA user_version = {FORMAT}")
+                if is_backup:
+                    self.doubt_units()
         self.run("PRAGMA foreign_keys = ON")
+
+    def doubt_units(self) -> None:
+        """Another copy of the site may have synced them, and ordered a lockdown that must stay."""
+        self.run(
+            """UPDATE units SET doubted = coalesce(doubted, ?), synced = 0, held_until = NULL,
+                                obeyed = CASE WHEN lockdown THEN 0 ELSE ordered END""",
+            self.revision()[0],
+        )
 
     def has_table(self, name: str) -> bool:
         return bool(self.value("SELECT 1 FROM sqlite_master WHERE name = ?", name))
@@ -107,11 +119,13 @@ class Database:
         with explained(other.path):
             self.connection.backup(other.connection)
 
-    def scrub(self) -> None:
-        """Leave nothing that was deleted in the file, or in a copy that 0.1.0 left beside it."""
-        for folder in self.path.parent.glob(".voxlatch-*/") if self.is_file else ():
-            shutil.rmtree(folder)
-        self.run("VACUUM")  # secure_delete misses copies that moving rows has left inside pages
+    def wipe_scraps(self) -> None:
+        """Leave nothing that was deleted in the file, or in a copy left beside it."""
+        for folder in self.path.parent.glob(".voxlatch-*/"):
+            shutil.rmtree(folder, ignore_errors=True)
+        # In a process of its own: closing the file here would drop all of this one's locks on it.
+        command = [sys.executable, "-I", "-S", scraps.__file__, str(self.path), str(BUSY_S)]
+        subprocess.run(command, check=True, capture_output=True)
 
     def close(self) -> None:
         self.connection.close()
@@ -136,7 +150,6 @@ class Database:
         try:
             yield
             self.run("COMMIT")
-            self.own_revisions += filter(None, [self._revision])
         finally:
             self._revision = None
             self.connection.rollback()
@@ -158,6 +171,9 @@ class Database:
         """The latest revision's number and token."""
         number, token = self.run("SELECT max(number), token FROM revisions")[0]
         return number, token
+
+    def time_of(self, revision: int) -> int:
+        return self.value("SELECT time FROM revisions WHERE number = ?", revision) or 0
 
     def has_revision(self, token: bytes) -> bool:
         return bool(self.value("SELECT 1 FROM revisions WHERE token = ?", token))

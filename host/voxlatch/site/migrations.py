@@ -102,9 +102,10 @@ def _to_format_8(run: Run) -> None:
     number, text = "INTEGER NOT NULL DEFAULT 0", "TEXT NOT NULL DEFAULT ''"
     for table in ("takes", "offered_takes", "digit_takes"):
         run(f"ALTER TABLE {table} ADD COLUMN rate INTEGER NOT NULL DEFAULT 8000")
-    for what in ("withdrawal", "voice", "code", "visitor"):
+    for what in ("withdrawal", "enrolment", "voice", "code", "visitor"):
         run(f"ALTER TABLE customers ADD COLUMN {what}_revision {number}")
     for column in (
+        "board TEXT",
         *(f"lockdown {number}", f"ordered {number}", f"ordered_by {text}", f"obeyed {number}"),
         *(f"rostered {number}", "doubted INTEGER", "held_until INTEGER", f"offline {number}"),
         f"trouble {text}",

@@ -1,7 +1,8 @@
-"""A customer and a unit, as the site held them when they were read."""
+"""A customer and a unit, as the site held them when they were read, and a change's outcome."""
 
 import sqlite3
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from datetime import date
 
@@ -32,6 +33,8 @@ class Customer:
     visitor_enrols: bool  # that code is an invitation to enrol, and opens nothing
     has_phrase: bool
     has_digits: bool
+    locked_out: bool  # at some unit
+    used_up: bool  # their visitor's code, at every unit that has it
 
     @property
     def code_only(self) -> bool:
@@ -61,6 +64,10 @@ class Customer:
             return "suspended"
         if (self.last_day or today) < today or (self.visitor and not self.visiting):
             return "ended"
+        if self.visitor and self.used_up:
+            return "used up"
+        if self.locked_out:
+            return "locked out"
         if not self.enrolled:
             return "visitor" if self.visitor else "waiting"
         if (self.first_day or today) > today:
@@ -72,23 +79,24 @@ class Customer:
         values = {name: row[name] for name in _FIELDS}
         for day in ("first_day", "last_day"):
             values[day] = row[day] and date.fromisoformat(row[day])
-        for flag in (
-            "suspended",
-            "everywhere",
-            "visitor",
-            "visitor_enrols",
-            "has_phrase",
-            "has_digits",
-        ):
+        for flag in _FLAGS:
             values[flag] = bool(row[flag])
         return cls(**values)
 
 
-SELECT_CUSTOMERS = """SELECT *, (SELECT name FROM access_groups WHERE id = group_id) AS "group",
-                      EXISTS (SELECT 1 FROM takes WHERE customer = customers.id) AS has_phrase,
-                      EXISTS (SELECT 1 FROM digit_takes WHERE customer = customers.id) AS has_digits
-                      FROM customers"""
+_REFUSING = "SELECT unit FROM refusals WHERE customer = customers.id AND reason ="
+SELECT_CUSTOMERS = f"""
+    SELECT *, (SELECT name FROM access_groups WHERE id = group_id) AS "group",
+        EXISTS (SELECT 1 FROM takes WHERE customer = customers.id) AS has_phrase,
+        EXISTS (SELECT 1 FROM digit_takes WHERE customer = customers.id) AS has_digits,
+        EXISTS ({_REFUSING} 'locked-out') AS locked_out,
+        CASE WHEN EXISTS ({_REFUSING} 'used-up') THEN NOT EXISTS (
+            SELECT 1 FROM units JOIN holdings ON unit = units.id AND customer = customers.id
+            WHERE (visitor OR kind = 'door') AND unit NOT IN ({_REFUSING} 'used-up')
+        ) END AS used_up
+    FROM customers"""
 _FIELDS = [column.name for column in fields(Customer)]
+_FLAGS = [column.name for column in fields(Customer) if column.type is bool]
 
 
 @dataclass(frozen=True)
@@ -105,6 +113,25 @@ class UnitRecord:
     log_reported: int
     collected_time: int | None
     url: str | None
+    board: str | None
+    lockdown: int
+    ordered: int
+    ordered_by: str
+    obeyed: int
+    rostered: int
+    doubted: int | None
+    held_until: int | None
+    offline: int
+    trouble: str
+
+
+@dataclass(frozen=True)
+class Done:
+    """What a change did to the site. `Site.doors.report` says which units have it."""
+
+    text: str
+    customer: int | None = None  # if it concerns only one
+    warnings: Sequence[str] = ()
 
 
 def unit_id(unit: UnitRecord) -> int:

@@ -53,6 +53,7 @@ CREATE TABLE customers (
     reissued INTEGER NOT NULL DEFAULT 0,  -- when they last got a new code
     -- The last revision that took something from them, and those that gave them each of these.
     withdrawal_revision INTEGER NOT NULL DEFAULT 0,
+    enrolment_revision INTEGER NOT NULL DEFAULT 0,  -- their first
     voice_revision INTEGER NOT NULL DEFAULT 0,
     code_revision INTEGER NOT NULL DEFAULT 0,
     visitor_revision INTEGER NOT NULL DEFAULT 0
@@ -144,6 +145,7 @@ CREATE TABLE units (
     log_reported INTEGER NOT NULL DEFAULT 0,  -- the last row whose alarms a sync has told
     collected_time INTEGER,  -- of its log
     url TEXT,  -- where it was last reached, if that was no serial port
+    board TEXT,  -- as MicroPython names it; null for a plain Pico, or if it has not said
     -- What is wanted of it.
     lockdown INTEGER NOT NULL DEFAULT 0,
     ordered INTEGER NOT NULL DEFAULT 0,  -- revision of the last lockdown or release

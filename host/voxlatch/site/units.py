@@ -1,29 +1,18 @@
-"""The site's units: their names, whom each admits, and which are behind."""
+"""The site's units: their names, and whom each admits."""
 
 import itertools
 import time
-from collections import defaultdict
-from collections.abc import Iterable
-from typing import Protocol
+from dataclasses import replace
+from typing import Any, Protocol
 
 from ..errors import VoxlatchError
 from ..text import suggestion
 from . import names
+from .admission import ADMITTED, TAKES_VISITOR_CODE
+from .audit import Audit
 from .config import Config
 from .database import Database
-from .rows import SELECT_CUSTOMERS, Customer, UnitRecord, unit_id
-
-# The customers whom unit ?1 admits at time ?3, where ?2 says whether it takes those enrolled for
-# everywhere. It takes them anyway if their group has hours of its own there.
-_ADMITTED = """
-    SELECT id FROM customers
-    WHERE id IN (SELECT customer FROM admissions WHERE unit = ?1
-                 UNION SELECT id FROM customers WHERE ?2 AND everywhere = 1
-                 UNION SELECT id FROM hours JOIN customers USING (group_id)
-                       WHERE unit = ?1 AND everywhere = 1)
-      AND (group_id IS NULL OR group_id IN (SELECT group_id FROM hours WHERE unit IN (0, ?1)))
-      AND (enrolled OR visitor_ends > ?3)"""
-_HELD = "SELECT customer FROM holdings WHERE unit = ?1"
+from .rows import SELECT_CUSTOMERS, Customer, Done, UnitRecord, unit_id
 
 
 class Attached(Protocol):
@@ -31,10 +20,12 @@ class Attached(Protocol):
 
     hardware: str
     kind: str
+    description: dict[str, Any]
 
 
 class Units:
-    def __init__(self, database: Database, config: Config) -> None:
+    def __init__(self, database: Database, audit: Audit, config: Config) -> None:
+        self._audit = audit
         self._database = database
         self._config = config
 
@@ -66,7 +57,10 @@ class Units:
         """What the site knows of a connected unit."""
         if not self.with_hardware(unit.hardware):
             raise VoxlatchError("The unit was retired meanwhile: run `host sync` to take it back.")
-        return self.register(unit.hardware, unit.kind)
+        record, board = self.register(unit.hardware, unit.kind), unit.description.get("board")
+        if board not in (None, record.board):
+            self._database.run("UPDATE units SET board = ? WHERE id = ?", board, record.id)
+        return replace(record, board=board or record.board)
 
     def register(self, hardware: str, kind: str, fresh: bool = False) -> UnitRecord:
         """The record of that board, made if it is new. A `fresh` one has begun its log again."""
@@ -87,7 +81,20 @@ class Units:
             )
             if fresh:
                 run("UPDATE units SET log_position = 0 WHERE hardware = ?", hardware)
+            if fresh and known:
+                self._note_empty(known)
         return self._select("hardware = ?", hardware)[0]
+
+    def _note_empty(self, unit: UnitRecord) -> None:
+        """Its board is new or erased, so nothing that it confirmed stands."""
+        run = self._database.run
+        run(
+            """UPDATE units SET synced = 0, rostered = 0, doubted = NULL, held_until = NULL,
+                   obeyed = CASE WHEN lockdown THEN 0 ELSE ordered END WHERE id = ?""",
+            unit.id,
+        )
+        for table in ("holdings", "refusals"):
+            run(f"DELETE FROM {table} WHERE unit = ?", unit.id)
 
     def note_port(self, hardware: str, port: str) -> None:
         """USB tells which board is on a serial port, but nothing tells what is behind a URL."""
@@ -102,7 +109,7 @@ class Units:
             self._database.run("UPDATE units SET collected_time = ? WHERE id = ?", now, unit.id)
 
     def name(self, unit: UnitRecord, name: str) -> None:
-        with self._database.change():
+        with self._audit.change(f"Named the unit {names.tidy(name)}"):
             namesake = self.find(name)
             if namesake and namesake.id != unit.id:
                 raise VoxlatchError(
@@ -113,8 +120,8 @@ class Units:
             self._database.run(sql, names.tidy(name), names.fold(name), unit.id)
 
     def replace(self, old: UnitRecord, new: UnitRecord) -> None:
-        """Give a new board the old one's name, customers and settings."""
-        with self._database.change() as revision:
+        """Give a new board the old one's name, customers, settings and any lockdown."""
+        with self._audit.change(f"Replaced the board of {old.name}") as revision:
             own = """SELECT 1 FROM admissions WHERE unit = ?1
                      UNION SELECT 1 FROM hours WHERE unit = ?1
                      UNION SELECT 1 FROM settings WHERE unit = ?1"""
@@ -124,97 +131,53 @@ class Units:
                     f"check the port, or run `host retire {new.name}` first."
                 )
             self.retire(new)
-            sql = "UPDATE units SET hardware = ?, kind = ?, changed = ?, log_position = ?"
-            values = (new.hardware, new.kind, revision, new.log_position, old.id)
-            self._database.run(f"{sql} WHERE id = ?", *values)
+            self._database.run(
+                """UPDATE units SET hardware = ?, kind = ?, board = ?, url = ?, log_position = ?,
+                                    changed = ? WHERE id = ?""",
+                *(new.hardware, new.kind, new.board, new.url, new.log_position, revision, old.id),
+            )
+            self._note_empty(old)
 
-    def retire(self, unit: UnitRecord) -> None:
+    def retire(self, unit: UnitRecord) -> Done:
         """Forget a unit, all but its log."""
-        with self._database.change():
+        number = unit_id(unit)
+        with self._audit.change(f"Retired {unit.name}"):
             # No name has a control character, so this frees the old one and clashes with none.
             sql = "UPDATE units SET hardware = NULL, folded_name = char(0x7F) || id WHERE id = ?"
-            self._database.run(sql, unit_id(unit))
-            for table in ("admissions", "holdings", "hours", "settings"):
-                self._database.run(f"DELETE FROM {table} WHERE unit = ?", unit.id)
-
-    def mark_behind(self) -> None:
-        with self._database.change() as revision:
-            self._database.run("UPDATE units SET changed = ?", revision)
+            self._database.run(sql, number)
+            for table in ("admissions", "lent_lines", "hours", "settings"):
+                self._database.run(f"DELETE FROM {table} WHERE unit = ?", number)
+            self._note_empty(unit)
+        return Done(f"Forgot {unit.name}. It still opens until its jumper erases it.")
 
     def takes_everyone(self, unit: UnitRecord) -> bool:
         return self._config.values(unit)["admit"] == "everyone"
 
-    def _admitting(self, unit: UnitRecord) -> tuple[int, bool, float]:
-        return unit_id(unit), self.takes_everyone(unit), time.time()
-
     def customers(self, unit: UnitRecord) -> list[Customer]:
-        sql = f"{SELECT_CUSTOMERS} WHERE id IN ({_ADMITTED}) ORDER BY id"
-        rows = self._database.run(sql, *self._admitting(unit))
-        return [Customer.of(row) for row in rows]
+        """Those whom it should admit, less any visitor's code that it should not take."""
+        sql = f"""SELECT *, visitor_code IS NULL OR {TAKES_VISITOR_CODE} AS whole
+                  FROM ({SELECT_CUSTOMERS} WHERE id IN ({ADMITTED})) AS customers ORDER BY id"""
+        return [
+            Customer.of(row)
+            if row["whole"]
+            else replace(Customer.of(row), visitor_code=None, visitor_ends=0)
+            for row in self._database.run(sql, unit_id(unit), time.time())
+        ]
 
-    def admitting(self, customer: Customer) -> list[UnitRecord]:
-        return [unit for unit in self.all() if self._admits(unit, customer)]
+    def admitting(self, customer: Customer, visit: bool = False) -> list[UnitRecord]:
+        """The units that should admit them or, with `visit`, their visitor's code."""
+        sql = f"{ADMITTED} AND id = ?3 AND {TAKES_VISITOR_CODE if visit else 1}"
+        return [u for u in self.all() if self._database.value(sql, u.id, time.time(), customer.id)]
 
     def asked_of(self, customer: Customer) -> set[str]:
         """The phrase, digits or both: all that the units which admit them ask for."""
         return {part for unit in self.admitting(customer) for part in self._config.asks(unit)}
 
-    def _admits(self, unit: UnitRecord, customer: Customer) -> bool:
-        return bool(
-            self._database.value(f"{_ADMITTED} AND id = ?4", *self._admitting(unit), customer.id)
-        )
-
     def listing(self, customer: Customer) -> list[UnitRecord]:
         """The units that were named for them with --at."""
         return self._select("id IN (SELECT unit FROM admissions WHERE customer = ?)", customer.id)
 
-    def by_customer(self) -> tuple[dict[int, list[str]], dict[int, list[str]]]:
-        """For each customer's id: the units that admit them, and those that are behind on them."""
-        admitting, behind = defaultdict(list), defaultdict(list)
-        for unit in self.all():
-            for customer in self._database.column(_ADMITTED, *self._admitting(unit)):
-                admitting[customer].append(unit.name)
-            for customer in self._behind_on(unit):
-                behind[customer].append(unit.name)
-        return admitting, behind
-
-    def _behind_on(self, unit: UnitRecord) -> set[int]:
-        admitted = set(self._database.column(_ADMITTED, *self._admitting(unit)))
-        held = self.held(unit)
-        changed = self._database.column("SELECT id FROM customers WHERE revision > ?", unit.synced)
-        lapsed = f"""SELECT id FROM customers WHERE id IN ({_HELD})
-                     AND NOT enrolled AND visitor_ends <= ?2 AND revision <= ?3"""
-        held -= set(self._database.column(lapsed, unit.id, time.time(), unit.synced))  # it knows
-        return admitted ^ held | admitted.intersection(changed)
-
-    def is_behind(self, unit: UnitRecord, software: str) -> bool:
-        outdated = unit.changed > unit.synced or unit.software != software
-        return outdated or bool(self._behind_on(unit))
-
-    def holding(self, customer: int) -> list[UnitRecord]:
-        return self._select("id IN (SELECT unit FROM holdings WHERE customer = ?)", customer)
-
     def held(self, unit: UnitRecord) -> set[int]:
-        """The ids of the customers who may be on the unit."""
-        return set(self._database.column(_HELD, unit.id))
-
-    def begin_sync(self, unit: UnitRecord, customers: Iterable[Customer]) -> None:
-        """Record that the unit may hold these customers, even if the sync then fails."""
-        for customer in customers:
-            sql = "INSERT OR IGNORE INTO holdings (unit, customer) VALUES (?, ?)"
-            self._database.run(sql, unit.id, customer.id)
-
-    def end_sync(
-        self,
-        unit: UnitRecord,
-        customers: Iterable[Customer],
-        revision: int,
-        software: str,
-        reported: int,
-    ) -> None:
-        with self._database.transaction():
-            self._database.run("DELETE FROM holdings WHERE unit = ?", unit.id)
-            self.begin_sync(unit, customers)
-            sql = "UPDATE units SET synced = ?, synced_time = ?, software = ?, log_reported = ?"
-            values = (revision, int(time.time()), software, reported, unit.id)
-            self._database.run(f"{sql} WHERE id = ?", *values)
+        """The ids of the customers who may be in its roster."""
+        sql = "SELECT customer FROM holdings WHERE unit = ? AND stage != 'leaving'"
+        return set(self._database.column(sql, unit.id))

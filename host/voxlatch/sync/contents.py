@@ -6,10 +6,8 @@ import json
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import date, timedelta
 
-from voxlatch_unit import VERSION
 from voxlatch_unit.mac import Mac
 from voxlatch_unit.settings import DEFAULTS
 from voxlatch_unit.storage import fingerprints, migrate, records, roster, timetable, voices
@@ -21,23 +19,19 @@ from ..speech import model_file
 from . import room
 
 FOLDERS = ("prompts", "voices")
-HISTORY = "history"
-_TOKEN_SIZE = 16
-REMOVALS_KEPT = 1000
 
 Schedules = dict[str | None, list[times.Span]]  # by group
 
 
-def software(site: Site) -> str:
-    """A marker that changes when an update of Voxlatch makes units out of date."""
-    return f"{VERSION} {site.voices.model().hex()}"
+def roster_entries(
+    site: Site, unit: UnitRecord, customers: list[Customer], key: bytes
+) -> list[roster.Entry]:
+    tags, zone, schedules = Mac(key), site.config.zone(), _schedules(site, unit)
+    return [entry for customer in customers for entry in _entries(customer, tags, zone, schedules)]
 
 
 def roster_file(site: Site, unit: UnitRecord, customers: list[Customer], key: bytes) -> bytes:
-    tags, zone, schedules = Mac(key), site.config.zone(), _schedules(site, unit)
-    entries = [e for customer in customers for e in _entries(customer, tags, zone, schedules)]
-    if unit.kind != "door":  # invitations are for doors: a caller could be anybody
-        entries = [entry for entry in entries if not entry.flags & roster.INVITED]
+    entries = roster_entries(site, unit, customers, key)
     return records.seal("roster", *(entry.pack() for entry in entries))
 
 
@@ -163,30 +157,11 @@ def _entries(
 
 
 def roster_ids(file: bytes) -> set[int]:
-    return {entry.customer for entry in roster.entries(memoryview(_body("roster", file) or b""))}
+    return {entry.customer for entry in roster.entries(memoryview(body("roster", file) or b""))}
 
 
-@dataclass(frozen=True)
-class History:
-    """What a unit remembers of its site, to protect it from an older copy of that site."""
-
-    token: bytes
-    removed: list[int]
-
-    def pack(self) -> bytes:
-        removed = struct.pack(f"<{len(self.removed)}I", *self.removed)
-        return records.seal(HISTORY, self.token, removed)
-
-    @classmethod
-    def unpack(cls, file: bytes) -> "History | None":
-        body = _body(HISTORY, file)
-        if body is None:
-            return None
-        removed = [number for (number,) in struct.iter_unpack("<I", body[_TOKEN_SIZE:])]
-        return cls(body[:_TOKEN_SIZE], removed)
-
-
-def _body(kind: str, file: bytes) -> bytes | None:
+def body(kind: str, file: bytes) -> bytes | None:
+    """None if the file is missing or damaged."""
     try:
         return bytes(migrate.upgraded(kind, file))
     except records.RecordError as error:

@@ -87,7 +87,7 @@ def test_change_says_where_somebody_is_no_longer_admitted(site, host):
         site.units.register(hardware, "door")
     host("config", "--at", "door-2", "admit=listed")
     host("enroll", "a", "--code-only")
-    assert "no longer admitted at door-1" in host("change", "a", "--at", "door-2").out
+    assert "door-1 will no longer admit a." in host("change", "a", "--at", "door-2").out
     [row] = host("change", "a", "--at", "door-2", "--everywhere", "--json").records
     assert row["units"] == ["door-1", "door-2"]
 

@@ -90,7 +90,9 @@ def test_a_change_of_rules_puts_units_behind_and_goes_first(rig, host, change):
     rig.site.groups.set("g", "mon 08:00-09:00")
     rig.site.customers.enrol("a", None, group="g")
     rig.sync()
-    ok(host(*change))
+    rig.play("unplug")
+    assert "Not yet at door-1" in ok(host(*change)).out.replace("NOT YET", "Not yet")
+    rig.play("plug")
     assert host("status", "--json").records[1]["behind"]
     assert rig.sync().sent[0] == "timetable" and rig.sync().sent == []
 

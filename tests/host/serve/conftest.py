@@ -12,7 +12,6 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from voxlatch.serve.running import serve
-from voxlatch.sync.contents import software
 
 PASSWORD = "several plain words"
 
@@ -43,7 +42,7 @@ class Served:
 
     def synced(self):
         until(lambda: self.status.link == "online")
-        until(lambda: not self.site.units.is_behind(self.front, software(self.site)))
+        until(lambda: not self.site.doors.is_behind(self.front))
 
     def logged(self, kind):
         return self.site.log.events(kinds=[kind])
@@ -96,7 +95,7 @@ class Visitor:
         headers = {"Cookie": self.cookie, **dict(headers)}
         answer = self._pool.request(method, self.address + path, headers=headers, **body)
         self.cookie = answer.headers.get("Set-Cookie", self.cookie).split(";")[0]
-        answer.raw = answer.data.decode(errors="replace")
+        answer.path, answer.raw = path, answer.data.decode(errors="replace")
         answer.text = html.unescape(answer.raw)
         self.csrf = next(iter(re.findall(r'name="csrf" value="(.*?)"', answer.raw)), self.csrf)
         return answer
@@ -106,7 +105,10 @@ class Visitor:
 
     def post(self, path, headers=(), **fields):
         kind = {"Content-Type": "application/x-www-form-urlencoded", **dict(headers)}
-        return self.request("POST", path, kind, body=urlencode({"csrf": self.csrf, **fields}, True))
+        body = urlencode({"csrf": self.csrf, **fields}, True)
+        answer = self.request("POST", path, kind, body=body)
+        led_to = answer.headers.get("Location", "")
+        return self.get(led_to) if led_to.startswith("/slips/") else answer
 
     def upload(self, path, name, data, **fields):
         return self.request(

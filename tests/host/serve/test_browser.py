@@ -132,7 +132,7 @@ def test_somebody_is_added_enrolled_suspended_and_removed(served, page, monkeypa
     assert served.rig.visit(code, *[served.rig.impostor] * 3).decisions == [False] * 3
     expect(page.locator("circle.refused")).to_have_count(3)
     follow(page, "People", "Struggling")
-    sees(page, "Their voice scores low")
+    sees(page, "somebody else may have their code: give them another.")
 
     follow(page, "Everybody")
     page.get_by_label("Name or card").fill("zoë NEIL")
@@ -141,8 +141,8 @@ def test_somebody_is_added_enrolled_suspended_and_removed(served, page, monkeypa
     press(page, "Suspend")
     sees(page, "is suspended")
     assert served.site.customers.get(AWKWARD).suspended
-    scrub = Database.scrub  # made slow, as on a large site, so that the page sees them gone first
-    monkeypatch.setattr(Database, "scrub", lambda database: time.sleep(1) or scrub(database))
+    wipe = Database.wipe_scraps  # made slow, as on a large site, so the page sees them gone first
+    monkeypatch.setattr(Database, "wipe_scraps", lambda database: time.sleep(1) or wipe(database))
     answer(page, "Remove", "Erase for good")
     sees(page, "Nobody is here yet")
     until(lambda: not served.site.units.held(served.front))
@@ -203,7 +203,7 @@ def test_groups_an_import_a_visitor_the_log_settings_and_a_backup(served, page, 
     follow(page, "Settings", "front")
     page.get_by_label("Open seconds").fill("9")
     press(page, "Save")
-    sees(page, "Saved.")
+    sees(page, "Set open_seconds to 9 at front. In force at front.")
     assert site.config.own(served.front) == ["open_seconds"]
     follow(page, "Backup")
     for label in ("Passphrase", "The same again"):

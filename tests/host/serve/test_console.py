@@ -45,12 +45,12 @@ def everything(site):
 
 def test_nothing_is_open_without_signing_in(site, running):
     stranger, pages = Visitor(running.address), everything(site)
-    before = site.database.revision()
+    before = site.database.revision(), site.audit.latest(9)
     for path, actions in pages.items():
         answers = [stranger.get(path), *(stranger.post(path, do=action) for action in actions)]
         assert {(a.status, a.headers["Location"][:8]) for a in answers} == {(303, "/sign-in")}
     assert stranger.get("/", {"X-Seen": "0"}).status == 401
-    assert site.database.revision() == before and not site.audit.latest(1)
+    assert (site.database.revision(), site.audit.latest(9)) == before
 
 
 def test_a_receptionist_only_opens_and_adds_visitors(site, running):
@@ -58,7 +58,7 @@ def test_a_receptionist_only_opens_and_adds_visitors(site, running):
     desk, allowed = Visitor(running.address), set()
     assert desk.sign_in("desk").status == 303
     for path, actions in everything(site).items():
-        allowed |= {path} if desk.get(path).status != 403 else set()
+        allowed |= {path} if desk.get(path).status not in (403, 404) else set()
         allowed |= {action for action in actions if desk.post(path, do=action).status != 403}
     assert allowed == {"/", "/alarms", "/visitors", "/password"} | {
         "open_once",

@@ -36,14 +36,13 @@ def test_a_change_reaches_the_unit_and_its_events_come_back(served):
     assert served.rig.visit(code).decisions == [False]
 
 
-def test_commands_ask_for_a_sync_only_where_the_service_does_none(rig, host):
+def test_commands_say_which_units_have_a_change(rig, host):
     with serving(rig):
-        said = host("config", "open_seconds=2").out
-        assert said.endswith("once `host serve` has synced front.\n")
+        assert host("config", "open_seconds=2").out.endswith("In force at front.\n")
         rig.site.units.name(rig.site.units.register("0123456789abcdef", "door", True), "shed")
         said = host("visitor", "Courier", "--until", "2h").out
-        assert "once `host serve` has synced front and you run `host sync` on shed." in said
-    assert host("holiday", "tomorrow").out.endswith("once you run `host sync` on front, shed.\n")
+        assert "In force at front.\nNot yet at shed" in said
+    assert "In force at front.\nNot yet at shed" in host("holiday", "tomorrow").out
 
 
 def test_the_state_follows_the_door(served):
@@ -72,7 +71,7 @@ def test_a_lockdown_waits_for_a_unit_that_is_away_and_an_opening_does_not(served
     monkeypatch.setattr(keeper, "PATIENCE_S", 0.5)
     until(lambda: "stopped answering" in served.status.trouble)
     late = next(iter(served.service._keepers.values())).order(lambda _, u: orders.open_door(u))
-    assert served.service.lock_down([served.front], "guard") == [served.front]
+    served.site.doors.lock_down([served.front], "guard")
     time.sleep(0.6)
     monkeypatch.undo()
     served.sim.do("resume")
@@ -87,11 +86,10 @@ def test_a_lockdown_does_not_wait_for_an_enrolment_which_can_be_stopped(served):
     enrolment = served.service.enrolment(starter)
     served.sim.do(*[f"say {take}" for take in SYNTHETIC.takes[:2]])
     until(lambda: enrolment.said)
-    served.service.lock_down([served.front], "guard")
+    served.site.doors.lock_down([served.front], "guard")
     until(lambda: served.status.lockdown)
     assert not enrolment.finished
     enrolment.cancelled = True
-    served.sim.do(f"say {SYNTHETIC.takes[2]}")
     until(lambda: enrolment.finished)
     assert "stopped" in enrolment.error and not served.site.customers.get(starter).enrolled
 
@@ -113,7 +111,7 @@ def test_commands_borrow_the_port(served, host):
     served.synced()
     assert [event.reason for event in until(lambda: served.logged("open"))] == ["terminal"]
     assert [(d.action, d.name) for d in served.site.audit.latest(1)] == [
-        ("Ran host enroll", "Porter")
+        ("Enrolled a code that opens by itself", "Porter")
     ]
 
 

@@ -17,6 +17,7 @@ def file(tmp_path):
 
 def dump(folder):
     with Site(folder) as site:
+        site.database.doubt_units()  # as a restore does
         lines = site.database.connection.iterdump()
         return [line for line in lines if "a backup'" not in line]  # the audit's, with their times
 

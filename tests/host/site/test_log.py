@@ -36,8 +36,9 @@ def test_only_entries_that_may_follow_the_removal_are_flagged(site, keep_log):
 def test_the_sync_that_finds_a_leavers_entry_says_so_once(rig, host, flags, who):
     code = rig.site.customers.enrol("leaver", None)[0].code
     rig.sync()
+    rig.play("unplug")
     assert host("remove", "leaver", "--yes", *flags).status == 0
-    rig.play("wait 60")
+    rig.play("plug", "wait 60")
     assert rig.visit(code).decisions == [True]
     [warning] = rig.sync().warnings
     assert who in warning and "after their removal, and accepted 1 time" in warning

@@ -39,7 +39,10 @@ def test_each_unit_has_its_own_customers_and_shows_when_it_is_behind(rig, host):
         vault = Rig(rig.site, sim, "door", SYNTHETIC)
         host("install", "--port", rig.sim.port, "--name", "front")
         host("install", "--port", sim.port, "--name", "vault")
+        rig.play("unplug")
+        vault.play("unplug")
         host("config", "--at", "vault", "admit=listed")
+        vault.play("plug")
         assert behind(host) == {"front": False, "vault": True}
         everywhere = host("enroll", "a", *SYNTHETIC.takes, "--json").records[0]["code"]
         listed = host("enroll", "b", *SYNTHETIC.takes, "--port", sim.port, "--json").records[0][
@@ -48,14 +51,17 @@ def test_each_unit_has_its_own_customers_and_shows_when_it_is_behind(rig, host):
         assert behind(host) == {"front": True, "vault": False}
         rows = [(r["units"], r["behind"]) for r in host("list", "--json").records]
         assert rows == [(["front"], ["front"]), (["vault"], [])]
+        rig.play("plug")
         rig.sync()
         assert [unit.admits(c) for unit in (rig, vault) for c in (everywhere, listed)] == [
             *(True, False),
             *(False, True),
         ]
 
+        vault.play("unplug")
         removal = host("remove", "b", "--yes")
-        assert "until you run `host sync` on vault" in removal.out and "Backups" in removal.out
+        assert "NOT YET at vault" in removal.out and "Backups" in removal.out
+        vault.play("plug")
         assert behind(host) == {"front": False, "vault": True}
         assert len(vault.sync().removed) == 1 and not vault.admits(listed)
         assert behind(host) == {"front": False, "vault": False}
@@ -125,7 +131,7 @@ def test_an_old_backup_neither_drops_nor_brings_back_anybody_unasked(rig, host, 
     for _ in range(5):  # more changes than it missed do not make it newer
         host("config", "open_seconds=4", site=old)
     refusal = host("sync", "--port", rig.sim.port, site=old)
-    assert refusal.is_error("drop 1 customer enrolled since, erase those removed since (removed)")
+    assert refusal.is_error("this copy lacks (newer), erase those removed since (removed)")
     assert rig.admits(newer.code)
     assert host("sync", "--port", rig.sim.port, "--force", site=old).status == 0
     assert not rig.admits(removed.code) and host("list", "--json", site=old).records == []
@@ -164,17 +170,21 @@ def test_an_overfull_unit_still_takes_removals_suspensions_and_new_codes(tmp_pat
             people = [rig.site.customers.enrol(str(n), None)[0] for n in range(250)]
         rig.sync()
         assert "leaves out x" in host("enroll", "x", "--code-only").err
+        rig.play("unplug")
         host("enroll", "y", "--code-only")
         host("remove", "0", "--yes")
         host("change", "1", "--suspend")
         host("change", "2", "--new-code")
-        rig.play("tamper open", "tamper close")
+        rig.play("plug", "tamper open", "tamper close")
         outcome = host("sync", "--port", rig.sim.port)
         assert outcome.is_error("250 customers at most") and "tamper (1)" in outcome.err
         codes = [person.code for person in (*people[:3], rig.site.customers.get("2"), people[-1])]
         assert [rig.visit(code).decisions[0] for code in codes] == [False] * 3 + [True] * 2
-        [left_out] = [row for row in host("list", "--json").records if row["behind"]]
-        assert outcome.is_error(f"leaves out {left_out['name']}:")
+        assert behind(host) == {"door-1": False}
+        reports = {name: rig.site.doors.report(rig.site.customers.get(name)) for name in "xy"}
+        [left_out] = [name for name, report in reports.items() if not report.admitting]
+        assert outcome.is_error(f"leaves out {left_out}:")
+        assert reports[left_out].warnings == ["door-1 refuses them, as it has no room for them."]
 
 
 def test_room_is_shown_as_voices_and_an_enrolment_warns_as_it_runs_out(rig, host, monkeypatch):
@@ -260,7 +270,9 @@ def test_rekey_shuts_out_the_lost_laptop_and_its_codes(rig, host, tmp_path):
     old_code = rig.enrol().code
     rig.sync()
     shutil.copytree(tmp_path / "site", tmp_path / "lost")
+    rig.play("unplug")
     [customer] = host("rekey", "--yes", "--json").records
+    rig.play("plug")
     assert behind(host) == {"door-1": True}
     rig.sync()
     assert host("sync", "--port", rig.sim.port, site=tmp_path / "lost").is_error("another site")
@@ -334,7 +346,7 @@ def test_a_cable_pulled_mid_flash_loses_nothing(rig, host, after_bytes):
 def test_listing_a_unit_names_those_whom_it_shuts_out(rig, host):
     rig.enrol("a")
     rig.sync()
-    assert "door-1 will no longer admit a:" in host("config", "admit=listed").err
+    assert "door-1 will no longer admit a." in host("config", "admit=listed").err
     assert host("config", "admit=").err == ""
 
 

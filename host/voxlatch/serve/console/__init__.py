@@ -1,5 +1,7 @@
 """The console: pages that are thin over the API, with no build step and nothing from elsewhere."""
 
+import secrets
+
 from flask import Blueprint, Flask, Response, g, render_template, request
 from jinja2 import StrictUndefined
 from werkzeug.exceptions import HTTPException
@@ -18,9 +20,11 @@ from . import (
     person,
     settings,
     signing_in,
+    slips,
     visitors,
     wording,
 )
+from .forms import Once
 from .pages import HELPERS, fingerprint
 
 _HEADERS = {
@@ -42,7 +46,7 @@ def create(service: Service, tls: bool, extra: Blueprint | None = None) -> tuple
     """The application, and a token that signs in once."""
     app = Flask(__name__)
     gate = signing_in.Gate(tls)
-    app.extensions |= {"service": service, "gate": gate}
+    app.extensions |= {"service": service, "gate": gate, "once": Once(), "slips": {}}
     app.config["MAX_CONTENT_LENGTH"] = MOST_BYTES + _ROOM_FOR_FIELDS
     app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
     app.jinja_env.globals |= HELPERS | {"is_demo": bool(extra)}
@@ -50,7 +54,7 @@ def create(service: Service, tls: bool, extra: Blueprint | None = None) -> tuple
     app.jinja_env.tests["verdict"] = lambda line: line.startswith(" ")  # of an enrolment's lines
     for module in (
         *(signing_in, doors, people, person, importing, visitors, groups, log),
-        *(settings, accounts, backups),
+        *(slips, settings, accounts, backups),
     ):
         app.register_blueprint(module.pages)
     if extra:
@@ -67,8 +71,11 @@ def create(service: Service, tls: bool, extra: Blueprint | None = None) -> tuple
 def _unchanged() -> Response | None:
     """Answer cheaply, since an open page polls for changes several times a second."""
     if g.session:
-        g.fingerprint = fingerprint()
-        if request.headers.get("X-Seen") == g.fingerprint:
+        seen = request.headers.get("X-Seen", "")
+        # A page keeps its `once` as it is brought up to date, so that its forms stay the same.
+        g.once = seen.partition(" ")[2] or secrets.token_urlsafe(12)
+        g.fingerprint = f"{fingerprint()} {g.once}"
+        if seen == g.fingerprint:
             return Response(status=204)
     return None
 

@@ -1,16 +1,18 @@
 """Each unit's state, its alarms, and the orders that work it."""
 
 from datetime import UTC, datetime, timedelta
+from urllib.parse import urlsplit
 
-from flask import Blueprint, g, render_template
+from flask import Blueprint, g, redirect, render_template, request, url_for
 from werkzeug import Response
 
 from ... import orders, times
-from ...errors import VoxlatchError
-from ...site import backup
+from ...site import UnitRecord, backup
+from ...sync.delivery import deliver_orders
 from ...text import some
 from .pages import (
     ALARMS_READER,
+    caution,
     done,
     field,
     is_manager,
@@ -38,10 +40,17 @@ def doors() -> str:
     return render_template(
         "doors.html",
         doors=[(unit, service().status(unit), site().config.values(unit)) for unit in units],
-        lockdowns=service().lockdowns,
+        lacking=_lacking(units) if is_manager() else {},
         soon=in_hours(1),
         **(_for_a_manager(units) if is_manager() else {}),
     )
+
+
+def _lacking(units: list[UnitRecord]) -> dict[int, str]:
+    """By unit. Its order is shown apart."""
+    doors = site().doors
+    behind = (lacks for lacks in map(doors.compare, units) if lacks.files or lacks.rules)
+    return {lacks.unit.id: doors.lacking(lacks) for lacks in behind}
 
 
 def _for_a_manager(units: list) -> dict:
@@ -78,31 +87,25 @@ def hold() -> Response:
 @doors.action
 def lock_down() -> Response:
     units = [unit_with(field("key"))] if field("key") else site().units.all()
-    if late := service().lock_down(units, g.session.name):
-        raise VoxlatchError(
-            f"Not in lockdown yet, for want of an answer: {some(unit.name for unit in late)}. "
-            "The order is kept until it can be delivered."
-        )
-    return done(f"In lockdown: {some(unit.name for unit in units)}.")
+    site().doors.lock_down(units)
+    return _ordered(units, "In lockdown")
 
 
 @doors.action
 def release() -> Response:
-    units = [unit_with(field("key"))] if field("key") else _locked_down()
-    troubles = []
-    for unit in units:
-        try:
-            service().release(unit, g.session.name)
-        except VoxlatchError as error:
-            troubles.append(str(error))
-    if troubles:
-        raise VoxlatchError(" ".join(troubles))
-    return done(f"Back to normal: {some(unit.name for unit in units) or 'all'}.")
+    locked_down = [unit for unit in site().units.all() if unit.lockdown]
+    units = [unit_with(field("key"))] if field("key") else locked_down
+    site().doors.release(units)
+    return _ordered(units, "Back to normal")
 
 
-def _locked_down() -> list:
-    units = site().units.all()
-    return [u for u in units if service().status(u).lockdown or u.id in service().lockdowns]
+def _ordered(units: list[UnitRecord], outcome: str) -> Response:
+    deliver_orders(site(), units)
+    late = site().doors.late_orders(units)
+    caution(*late.values())
+    if confirmed := [unit.name for unit in units if unit.name not in late]:
+        return done(f"{outcome}: {some(confirmed)}.")
+    return redirect(url_for("doors.doors"), 303)
 
 
 @doors.action
@@ -110,7 +113,10 @@ def acknowledge() -> Response:
     """Acknowledge alarms, up to the newest that the page showed."""
     site().log.mark_read(ALARMS_READER, number(field("key"), "The alarm"))
     note("Acknowledged alarms")
-    return done("The alarms are acknowledged, and stay in the log.")
+    # The banner is the same on every page, so only the browser knows which one this was.
+    came_from = request.referrer or ""
+    back = came_from if urlsplit(came_from)[:2] == (request.scheme, request.host) else None
+    return done("The alarms are acknowledged, and stay in the log.", back)
 
 
 @page(pages, "/alarms", anybody=True)

@@ -6,8 +6,9 @@ from werkzeug import Response
 from voxlatch_unit.storage.timetable import DAY, HOLIDAY
 
 from ... import times
-from ...errors import VoxlatchError
-from .pages import done, field, note, page, site, unit_with
+from ...site import UnitRecord
+from .forms import edited
+from .pages import changed, field, page, site, unit_with
 
 pages = Blueprint("groups", __name__)
 _OFFICE = "mon-fri 08:00-18:00"
@@ -39,50 +40,56 @@ def groups() -> str:
 @groups.action
 def add_holidays() -> Response:
     text = f"{field('first')}..{field('last')}" if field("last") else field("first")
-    site().groups.set_holidays(times.parse_days(text, site().config.zone()))
-    note(f"Added the holiday {text}")
-    return done("Added.")
+    return changed(site().groups.set_holidays(times.parse_days(text, site().config.zone())))
 
 
 @groups.action
 def remove_holiday() -> Response:
     day = times.parse_day(field("key"), site().config.zone())
-    site().groups.set_holidays([day], wanted=False)
-    note(f"Removed the holiday {day}")
-    return done(f"{day} is a usual day.")
+    return changed(site().groups.set_holidays([day], wanted=False))
 
 
-@page(pages, "/groups/edit")
-def edit() -> str:
-    """A new group, or the one named, at the unit given or else at all."""
+def _edited() -> tuple[str | None, UnitRecord | None, str]:
+    """The group in the address, unless it is new; the unit, unless it is for all; and the hours."""
     name = site().groups.get(request.args["name"])[1] if "name" in request.args else None
     unit = unit_with(request.args["at"]) if "at" in request.args else None
     known = site().groups.all().get(name or "", {})
     hours = known.get(unit.name if unit else None) or known.get(None, "never" if name else _OFFICE)
+    return name, unit, hours
+
+
+def _by_day(hours: str) -> dict[str, str]:
+    return dict(zip(times.DAY_NAMES, times.by_day(hours), strict=True))
+
+
+@page(pages, "/groups/edit")
+def edit() -> str:
+    name, unit, hours = _edited()
     return render_template(
-        "group.html", name=name, unit=unit, known=known, units=site().units.all(), week=week(hours)
+        "group.html",
+        name=name,
+        unit=unit,
+        known=site().groups.all().get(name or "", {}),
+        units=site().units.all(),
+        week=week(hours),
+        shown=_by_day(hours),
     )
 
 
 @edit.action
 def save() -> Response:
-    name, at = request.args.get("name") or field("name"), request.args.get("at") or field("at")
-    hours = times.from_days([field(day) for day in times.DAY_NAMES])
-    units = [unit_with(at)] if at else []
     with site().database.transaction():
-        before = site().groups.names()
-        site().groups.set(name, hours, units)
-        if "name" not in request.args and site().groups.names() == before:
-            raise VoxlatchError(f"There is a group called {name} already: give another name.")
-        note(f"Set the hours of {name}{''.join(f' at {u.name}' for u in units)} to {hours}")
-    return done(f"Saved the hours of {name}.", url_for("groups.groups"))
+        name, unit, hours = _edited()
+        days = _by_day(hours)
+        days |= {day: field(day) for day in edited(days, str.capitalize)}
+        at = [unit] if unit else [unit_with(field("at"))] if field("at") else []
+        hours = times.from_days([*days.values()])
+        change = site().groups.set(name or field("name"), hours, at, new=not name)
+    return changed(change, url_for("groups.groups"))
 
 
 @edit.action
 def remove() -> Response:
-    name = request.args["name"]
-    units = [unit_with(request.args["at"])] if "at" in request.args else []
-    site().groups.remove(name, units)
-    what = f"the hours of {name} at {units[0].name}" if units else f"the group {name}"
-    note(f"Removed {what}")
-    return done(f"Removed {what}.", url_for("groups.groups"))
+    name, unit, _ = _edited()
+    change = site().groups.remove(name or "", [unit] if unit else [])
+    return changed(change, url_for("groups.groups"))

@@ -13,7 +13,7 @@ from ... import people
 from ...errors import VoxlatchError
 from ...people import lists, sheets
 from ...people.columns import MEANINGS, Column
-from .pages import done, page, site
+from .pages import changed, page, site
 
 pages = Blueprint("importing", __name__)
 _ENCODINGS = {
@@ -123,4 +123,4 @@ def apply() -> Response:
     if not plan:
         raise VoxlatchError("That file has problems: choose it again.")
     people.apply(site(), plan)
-    return done(f"Imported: {plan.summary}.", url_for("people.everybody"))
+    return changed(f"Imported: {plan.summary}.", url_for("people.everybody"))

@@ -12,9 +12,11 @@ from flask.typing import ResponseReturnValue
 from werkzeug import Response
 
 from ...errors import VoxlatchError
-from ...site import Customer, Site, UnitRecord
+from ...site import Customer, Done, Site, UnitRecord
 from ...site.accounts import MANAGER
+from ...sync.delivery import deliver
 from ..service import Service
+from .forms import Caution, begin_form, ticked, typed
 
 PAGE_SIZE = 50
 ALARMS_READER = "console"
@@ -48,7 +50,7 @@ class Page:
         if request.method != "POST":
             return self._run(None, arguments)
         try:
-            return self._run(field("do"), arguments)
+            return current_app.extensions["once"].run(lambda: self._run(field("do"), arguments))
         except VoxlatchError as error:
             g.error = error
             response = current_app.make_response(self._run(None, arguments))
@@ -79,7 +81,8 @@ def is_manager() -> bool:
 def fingerprint() -> str:
     database, log = site().database, site().log
     newest = log.newest(), database.revision(), database.value("SELECT max(id) FROM audit")
-    return str(hash((service().fingerprint(), log.mark(ALARMS_READER), *newest)))
+    confirmed = *site().units.all(), database.value("SELECT count(*) FROM refusals")
+    return str(hash((service().fingerprint(), log.mark(ALARMS_READER), *newest, *confirmed)))
 
 
 def field(name: str) -> str:
@@ -117,6 +120,20 @@ def done(notice: str, then: str | None = None) -> Response:
     return redirect(then or here(), 303)
 
 
+def changed(change: Done | str, then: str | None = None) -> Response:
+    """The same for a change to the site, with which units have it and which do not."""
+    change = Done(change) if isinstance(change, str) else change
+    deliver(site(), change)
+    report = site().doors.report(change)
+    response = done(f"{change.text} {report.text}".strip(), then)
+    caution(*change.warnings, *report.warnings)
+    return response
+
+
+def caution(*warnings: str) -> None:
+    g.session.notices += map(Caution, warnings)
+
+
 def download(name: str, write: Callable[[Path], object]) -> Response:
     with tempfile.TemporaryDirectory() as folder:
         write(Path(folder, name))
@@ -132,29 +149,12 @@ def here(**changes: Any) -> str:
     return quote(request.path) + (f"?{urlencode(query)}" if query else "")
 
 
-def begin_form(action: str, key: object) -> str:
-    """`key` tells apart the forms of one action."""
-    g.form_failed = "error" in g and (field("do"), field("key")) == (action, str(key))
-    g.form_id = f"{action}{key}"
-    return ""
-
-
-def typed(name: str, otherwise: Any = "") -> Any:
-    """What was sent in that field, if its form is being shown again with an error."""
-    if g.form_failed:
-        return request.form.get(name, "")
-    return "" if otherwise is None else otherwise
-
-
-def ticked(name: str, value: object, otherwise: bool) -> bool:
-    return str(value) in request.form.getlist(name) if g.form_failed else otherwise
-
-
-def take_notices() -> list[str]:
+def take_notices() -> list[tuple[str, str]]:
+    """Each with its tone."""
     if "X-Seen" in request.headers:  # nobody reads that copy of the page
         return []
     notices, g.session.notices = g.session.notices, []
-    return notices
+    return [(notice, "warn" if isinstance(notice, Caution) else "good") for notice in notices]
 
 
 def new_alarms() -> list:

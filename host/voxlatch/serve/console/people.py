@@ -1,9 +1,14 @@
 """The list of people, adding them, and who is struggling."""
 
+from collections.abc import Callable, Collection
+from functools import partial
+from typing import cast
+
 from flask import Blueprint, render_template, request, url_for
 from werkzeug import Response
 
 from ... import advice, people, times
+from ...errors import VoxlatchError
 from ...site.customers import Terms, parse_card
 from . import plot
 from .pages import PAGE_SIZE, done, download, field, note, page, site, skipped
@@ -28,23 +33,28 @@ def everybody() -> str:
     )
 
 
-def terms() -> Terms:
-    """The group, dates and card in the form."""
-    zone = site().config.zone()
-    return {
-        "group": field("group") or None,
-        "card": parse_card(field("card")) if field("card") else None,
-        "first_day": times.parse_day(field("from"), zone) if field("from") else None,
-        "last_day": times.parse_day(field("until"), zone) if field("until") else None,
+def terms(fields: Collection[str] = ("group", "card", "from", "until")) -> Terms:
+    """Those of the group, card and dates in the form."""
+    day = partial(times.parse_day, zone=site().config.zone())
+    readers: dict[str, tuple[str, Callable[[str], object]]] = {
+        "group": ("group", lambda text: None if text == "none" else text),
+        "card": ("card", parse_card),
+        "from": ("first_day", day),
+        "until": ("last_day", day),
     }
+    values = {
+        term: read(field(name)) if field(name) else None
+        for name, (term, read) in readers.items()
+        if name in fields
+    }
+    return cast(Terms, values)
 
 
 @everybody.action
 def add() -> Response:
-    with site().database.transaction():
-        customer = site().customers.add(field("name"))
-        site().customers.set_terms(customer, **terms())
-        note("Added", customer)
+    if site().groups.names() and not field("group"):
+        raise VoxlatchError("Somebody in no group is admitted at any hour: choose one, or None.")
+    customer = site().customers.add(field("name"), **terms())
     then = url_for("person.person", number=customer.id)
     return done(f"Added {customer.name}, who is admitted once enrolled.", then)
 

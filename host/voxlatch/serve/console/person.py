@@ -8,26 +8,46 @@ from werkzeug import Response
 
 from voxlatch_unit import RATE
 
-from ... import enrolling, slip, times
+from ... import enrolling, times
 from ...audio.diagnosis import quality
 from ...errors import VoxlatchError
-from ...site import Customer
+from ...site import Customer, Done
 from ...site.audit import CONSENT
-from ...sync import room
 from ..enrolment import QUIETEST_DB
 from . import plot
 from .doors import in_hours
-from .pages import chosen_units, done, field, note, page, service, site, unit_with
+from .forms import edited
+from .pages import changed, chosen_units, done, field, page, service, site, unit_with
+from .pages import number as whole_number
 from .people import terms
+from .slips import show_slip
 from .wording import today
 
 pages = Blueprint("person", __name__)
 _RULE = "/people/<int(max=9999999999):number>"
 _RECENT = 8
+_LABELS = {"from": "the first day", "until": "the last day", "at": "the list of doors"}
 
 
 def _customer(number: int) -> Customer:
     return site().customers.with_id(number) or abort(404)
+
+
+def _details(customer: Customer) -> dict[str, str]:
+    """What the form's fields hold."""
+    last = customer.last_day
+    if customer.visitor and customer.visitor_ends:
+        last = times.local(customer.visitor_ends - 1, site().config.zone()).date()
+    values = {
+        "name": customer.name,
+        "group": customer.group or "none",
+        "card": customer.card,
+        "from": customer.first_day,
+        "until": last,
+        "everywhere": "yes" * customer.everywhere,
+        "at": ",".join(str(unit.id) for unit in site().units.listing(customer)),
+    }
+    return {name: "" if value is None else str(value) for name, value in values.items()}
 
 
 @page(pages, _RULE)
@@ -40,8 +60,8 @@ def person(number: int) -> str:
         groups=site().groups.names(),
         units=units,
         online=[unit for unit in units if service().status(unit).link == "online"],
-        listed=[unit.id for unit in site().units.listing(customer)],
-        admitting=[unit.name for unit in site().units.admitting(customer)],
+        details=_details(customer),
+        report=site().doors.report(customer),
         points=plot.scores(site(), customer),
         events=site().log.events(customer, last=_RECENT)[::-1],
         consent=next(iter(site().audit.latest(1, 0, customer, CONSENT)), None),
@@ -55,59 +75,43 @@ def person(number: int) -> str:
 
 @person.action
 def save(number: int) -> Response:
-    customers, old = site().customers, _customer(number)
+    customers, changes = site().customers, []
     with site().database.transaction():
-        places = site().units.listing(old), old.everywhere
-        customers.rename(old, field("name"))
-        customers.set_terms(old, **terms())
-        customers.admit(old, chosen_units(), bool(field("everywhere")))
-        new = customers.get(old)
-        changes = ["the name"] * (new.name != old.name) + [
-            f"the {term.replace('_', ' ')} to {'none' if value is None else value}"
-            for term in ("group", "first_day", "last_day")
-            if (value := getattr(new, term)) != getattr(old, term)
-        ]
-        changes += ["the card"] * (new.card != old.card)
-        changes += ["the doors"] * ((site().units.listing(new), new.everywhere) != places)
-        if changes:
-            note(f"Changed {', '.join(changes)}", new)
-    return done("Saved.")
+        customer = _customer(number)
+        fields = edited(_details(customer), lambda name: _LABELS.get(name, f"the {name}"))
+        if "name" in fields:
+            changes.append(customers.rename(customer, field("name")))
+        if new_terms := terms(fields):
+            changes.append(customers.set_terms(customer, **new_terms))
+        if fields & {"at", "everywhere"}:
+            at = chosen_units() if "at" in fields else site().units.listing(customer)
+            everywhere = customer.everywhere != ("everywhere" in fields)
+            changes.append(customers.admit(customer, at, everywhere))
+    if not changes:
+        return done("Nothing was changed.")
+    warnings = [warning for change in changes for warning in change.warnings]
+    return changed(Done(" ".join(change.text for change in changes), number, warnings))
 
 
 @person.action
 def suspend(number: int) -> Response:
-    site().customers.suspend(customer := _customer(number))
-    note("Suspended", customer)
-    return done(f"{customer.name} is suspended.{_unreached(customer)}")
+    return changed(site().customers.suspend(_customer(number)))
 
 
 @person.action
 def resume(number: int) -> Response:
-    site().customers.resume(customer := _customer(number))
-    note("Resumed, and forgave failed tries", customer)
-    return done(f"{customer.name} is not suspended, and their failed tries are forgiven.")
+    return changed(site().customers.resume(_customer(number)))
+
+
+@person.action
+def forgive(number: int) -> Response:
+    return changed(site().customers.pardon(_customer(number)))
 
 
 @person.action
 def remove(number: int) -> Response:
-    note("Removed", customer := _customer(number))  # first, so that the removal erases the name
-    site().customers.remove(customer, keep_log=bool(field("keep_log")))
-    notice = f"Erased {customer.name}.{_unreached(customer)} Older backups still hold them."
-    return done(notice, url_for("people.everybody"))
-
-
-def _unreached(customer: Customer) -> str:
-    holding = site().units.holding(customer.id)
-    away = ", ".join(unit.name for unit in holding if service().status(unit).link == "offline")
-    return f" They can still get in at {away}, until that is connected." if away else ""
-
-
-def show_slip(customer: Customer, action: str, lines: list[str], back: str | None = None) -> str:
-    """The only page that has a code."""
-    note(action, customer)
-    back = back or url_for("person.person", number=customer.id)
-    warnings = g.get("warnings") or room.warnings(site(), customer)
-    return render_template("slip.html", lines=lines, back=back, warnings=warnings)
+    change = site().customers.remove(_customer(number), keep_log=bool(field("keep_log")))
+    return changed(change, url_for("people.everybody"))
 
 
 def _enrolled(number: int) -> Customer:
@@ -117,32 +121,33 @@ def _enrolled(number: int) -> Customer:
 
 
 @person.action
-def show_code(number: int) -> str:
-    customer = _enrolled(number)
-    return show_slip(customer, "Was shown the code", slip.usual(site(), customer))
+def show_code(number: int) -> Response:
+    return show_slip(_enrolled(number), "code")
 
 
 @person.action
-def new_code(number: int) -> str:
-    site().customers.reissue(_enrolled(number))
-    customer = _customer(number)
-    return show_slip(customer, "Issued a new code", slip.usual(site(), customer))
+def new_code(number: int) -> Response:
+    change = site().customers.reissue(customer := _enrolled(number))
+    return show_slip(customer, "code", [*change.warnings])
 
 
 @person.action
-def duress_code(number: int) -> str:
-    action = "Was shown the" if _enrolled(number).duress_code else "Issued a"
-    site().customers.set_duress(_customer(number), True)
-    customer = _customer(number)
-    return show_slip(customer, f"{action} duress code", slip.duress(customer))
+def duress_code(number: int) -> Response:
+    if not (customer := _enrolled(number)).duress_code:
+        site().customers.set_duress(customer, True)
+    return show_slip(customer, "duress code")
 
 
 @person.action
-def code_only(number: int) -> str:
+def remove_duress_code(number: int) -> Response:
+    return changed(site().customers.set_duress(_customer(number), False))
+
+
+@person.action
+def code_only(number: int) -> Response:
     known = _customer(number)
-    enrolled = enrolling.enrol(site(), known.name, None, replace=bool(known.enrolled))
-    g.warnings, customer = enrolled.warnings, enrolled.customer
-    return show_slip(customer, "Issued a code that opens by itself", slip.usual(site(), customer))
+    enrolled = enrolling.enrol(site(), known, None, replace=bool(known.enrolled))
+    return show_slip(known, "code", enrolled.warnings)
 
 
 def _check_consent(customer: Customer) -> None:
@@ -156,52 +161,31 @@ def enrol(number: int) -> Response:
     if not field("unit"):
         raise VoxlatchError("No unit is online to record them: connect one.")
     service().enrol(unit_with(field("unit")), customer, g.session.name)
-    note(CONSENT, customer)
     return redirect(url_for("person.enrolment", number=number), 303)
 
 
 @person.action
-def invite(number: int) -> str:
+def invite(number: int) -> Response:
     _check_consent(customer := _customer(number))
     until = times.parse_moment(field("until"), site().config.zone())
-    with site().database.transaction():
-        customer = site().customers.invite_to_enrol(customer, until)
-        note(CONSENT, customer)
-    return show_slip(customer, "Issued an invitation", slip.invitation(site(), customer))
+    return show_slip(site().customers.invite_to_enrol(customer, until), "invitation")
 
 
 @person.action
 def uninvite(number: int) -> Response:
-    site().customers.uninvite(customer := _customer(number))
-    note("Cancelled the invitation", customer)
-    return done("The invitation is cancelled.")
-
-
-def _check_offer(customer: Customer) -> None:
-    """Check that these are the takes that the manager listened to, and not newer ones."""
-    if (customer.id, field("key")) not in [(o.customer, str(o.time)) for o in site().offers.all()]:
-        raise VoxlatchError("Those takes have been dealt with or replaced: look again.")
+    return changed(site().customers.uninvite(_customer(number)))
 
 
 @person.action
-def approve(number: int) -> str:
-    _check_offer(known := _customer(number))
-    offered = site().offers.takes(known)
-    takes = [said.samples for said in offered if not said.digits] or None
-    digits = [said for said in offered if said.digits] or None
-    again = bool(known.enrolled)
-    enrolled = enrolling.enrol(site(), known.name, takes, replace=again, digits=digits)
-    g.warnings, customer = enrolled.warnings, enrolled.customer
-    action = "Approved the voice, and was shown the code"
-    return show_slip(customer, action, slip.usual(site(), customer))
+def approve(number: int) -> Response:
+    enrolled = enrolling.approve(site(), _customer(number), whole_number(field("key"), "The offer"))
+    return show_slip(enrolled.customer, "code", enrolled.warnings)
 
 
 @person.action
 def reject(number: int) -> Response:
-    _check_offer(customer := _customer(number))
-    site().offers.drop(customer)
-    note("Rejected the voice", customer)
-    return done("The takes are erased.")
+    offered_at = whole_number(field("key"), "The offer")
+    return done(enrolling.reject(site(), _customer(number), offered_at).text)
 
 
 @page(pages, _RULE + "/takes/<int:index>")
@@ -222,7 +206,7 @@ def enrolment(number: int) -> str:
 @enrolment.action
 def stop(number: int) -> Response:
     (service().enrolment(_customer(number)) or abort(404)).cancelled = True
-    return done("It stops after this take.")
+    return done("It is stopping.")
 
 
 enrolment.action(show_code)

@@ -5,7 +5,9 @@ from werkzeug import Response
 
 from ...site import UnitRecord
 from ...site.settings import ONE_UNIT, SETTINGS, WHOLE_SITE, as_typed
-from .pages import done, field, note, page, site, unit_with
+from .forms import edited
+from .pages import changed, done, field, page, site, unit_with
+from .wording import label
 
 pages = Blueprint("settings", __name__)
 _SECTIONS = {("door", "line"): "Every unit", ("door",): "Doors", ("line",): "Telephone lines"}
@@ -32,19 +34,19 @@ def _shown(unit: UnitRecord | None) -> dict[str, str]:
 def settings() -> str:
     unit, inherited = _unit(), site().config.values()
     sections: dict[str, list] = {title: [] for title in _SECTIONS.values()}
-    for name, value in _shown(unit).items():
+    shown = _shown(unit)
+    for name, value in shown.items():
         row = name, SETTINGS[name], value, as_typed(inherited[name])
         sections[_SECTIONS[SETTINGS[name].kinds]].append(row)
-    return render_template("settings.html", unit=unit, units=site().units.all(), sections=sections)
+    units = site().units.all()
+    return render_template("settings.html", unit=unit, units=units, sections=sections, shown=shown)
 
 
 @settings.action
 def save() -> Response:
     unit = _unit()
-    sent = {name: value for name, value in _shown(unit).items() if name in request.form}
-    changed = {name: field(name) for name, value in sent.items() if field(name) != value}
-    if changed:
-        site().config.set(changed, unit)
-        listed = ", ".join(f"{name} to {text or 'its default'}" for name, text in changed.items())
-        note(f"Set {listed}{f' at {unit.name}' if unit else ''}")
-    return done("Saved." if changed else "Nothing was changed.")
+    with site().database.transaction():
+        now = {name: value for name, value in _shown(unit).items() if name in request.form}
+        texts = {name: field(name) for name in sorted(edited(now, label))}
+        change = site().config.set(texts, unit) if texts else None
+    return changed(change) if change else done("Nothing was changed.")

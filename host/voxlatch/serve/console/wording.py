@@ -1,5 +1,6 @@
 """How the console words what the site and the units say."""
 
+import re
 from collections.abc import Callable, Iterable
 from datetime import date
 
@@ -7,7 +8,6 @@ from flask import g
 from markupsafe import Markup, escape
 
 from ... import times
-from ...advice import Struggling
 from ...site import UnitRecord
 from ...site.log import ALARMS, Event
 from ...text import count, printable
@@ -40,6 +40,7 @@ _REASONS = {
     "replay": "a recording: give them a new code",
     "wrong-digits": "not the digits asked for",
     "no-digits": "no digits enrolled",
+    "withdrawn": "their access was being changed",
     "delay": "too many tries",
     "code-only": "by code alone",
 }
@@ -60,20 +61,7 @@ _LABELS = {
     "timezone": "Time zone",
     "unlocked": "Stands unlocked",
 }
-# What the console says in place of the API's advice to run a command.
-_HELP = {
-    "voice": "Their voice scores low: enrol them again where they speak. For a cold, lend them a "
-    "visitor's code.",
-    "no-digits": "The unit asks for digits, and they have none: enrol them again there.",
-    "wrong length": "Have them say the phrase at the pace that they enrolled with, or enrol again.",
-    "out-of-hours": "They come outside their group's hours.",
-    "not-yet": "They come before their first day.",
-    "expired": "Their last day, or their visitor's code, has passed.",
-    "used-up": "Their visitor's code is used up: issue another.",
-    "suspended": "They are suspended: if that is over, resume them.",
-    "locked-out": "They are locked out: forgive their failures.",
-    "no-card": "The panel needs a number for them: give them a card number.",
-}
+_COMMANDS = re.compile(r" \(`host [^()]*`\)")  # how to do at a terminal what the words before say
 _ORDERS = ("open", "hold", "lockdown", "release")
 
 
@@ -90,7 +78,7 @@ def detail(event: Event) -> str:
 
 def tone(kind: str) -> str:
     """The colour class of an event, or of a customer's state."""
-    if kind in (*ALARMS, "lockdown", "suspended"):
+    if kind in (*ALARMS, "lockdown", "suspended", "locked out"):
         return "bad"
     if kind in ("refused", "waiting", "not yet"):
         return "warn"
@@ -103,10 +91,6 @@ def standing(state: str) -> str:
 
 def label(setting: str) -> str:
     return _LABELS.get(setting, setting.replace("_", " ").capitalize())
-
-
-def advice(person: Struggling) -> str:
-    return _HELP.get(person.reason, person.advice)
 
 
 def pairs(things: Iterable[str | UnitRecord]) -> list[tuple[object, str]]:
@@ -136,7 +120,7 @@ def today() -> date:
 
 def prose(text: object) -> Markup:
     """The API's messages put commands between backticks."""
-    parts = str(text).split("`")
+    parts = _COMMANDS.sub("", str(text)).split("`")
     return Markup().join(
         Markup("<code>{}</code>").format(part) if n % 2 and n < len(parts) - 1 else escape(part)
         for n, part in enumerate(parts)
@@ -149,7 +133,6 @@ _FILTERS: tuple[Callable, ...] = (
     tone,
     standing,
     label,
-    advice,
     pairs,
     moment,
     briefly,

@@ -2,14 +2,17 @@
 
 import time
 from collections.abc import Iterable
+from subprocess import SubprocessError
 from typing import Any
 
 from ...errors import VoxlatchError, expect
+from ...text import count, some
 from .. import names
-from ..rows import Customer
+from ..rows import Customer, Done
 from .register import Register
 
 Whom = Customer | str | int
+BACKUPS_NOTE = "Backups made before now still hold them, and are yours to delete."
 
 
 class Removal(Register):
@@ -22,7 +25,7 @@ class Removal(Register):
         sql = "SELECT customer FROM removed WHERE folded_name = ?"
         return self._database.column(sql, names.fold(name))
 
-    def remove(self, whom: Whom | Iterable[Whom], keep_log: bool = False) -> None:
+    def remove(self, whom: Whom | Iterable[Whom], keep_log: bool = False) -> Done:
         """Erase customers, given as themselves, by name or by id, and leave no trace in the file.
 
         With `keep_log`, the log still names them. Removing that name again erases it there too.
@@ -30,15 +33,24 @@ class Removal(Register):
         several = isinstance(whom, Iterable) and not isinstance(whom, str | bytes)
         with self._database.change():
             people: list[Any] = list(whom) if several else [whom]  # type: ignore[arg-type]
-            for number, name in [found for one in people for found in self._identify(one)]:
+            found = dict(pair for one in people for pair in self._identify(one))
+            only = next(iter(found)) if len(found) == 1 else None
+            action = "Removed" if only else f"Removed {count(len(found), 'customer')}"
+            self._audit.note(self._audit.who, action, only)  # first, so that it is erased too
+            for number, name in found.items():
                 self.erase(number, int(time.time()), name if keep_log else None)
         try:
-            self._database.scrub()
-        except (VoxlatchError, OSError) as error:
+            self._database.wipe_scraps()
+        except (SubprocessError, OSError) as error:
             raise VoxlatchError(
                 "They are removed, but the disk is full or the site busy, so scraps may stay in "
                 "its file: when that is mended, run `host backup` and `host restore`."
             ) from error
+        gone = {name for name in found.values() if name}
+        lines = [f"Erased {some(gone) or 'nobody'} from the site."]
+        if any(map(self.former, gone)):
+            lines.append("The log keeps that name until it is removed again (`host remove NAME`).")
+        return Done(" ".join([*lines, BACKUPS_NOTE]), only)
 
     def _identify(self, whom: Whom) -> list[tuple[int, str | None]]:
         """Ids, with the names that the site has for them. An id may come from another copy."""
