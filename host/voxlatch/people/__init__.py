@@ -6,6 +6,7 @@ from pathlib import Path
 from ..errors import VoxlatchError, as_path, file_errors
 from ..site import Site
 from ..site.customers import bulk
+from ..site.customers.terms import Terms, narrows
 from ..text import count
 from . import lists, sheets
 from .access import Access
@@ -62,6 +63,7 @@ def apply(site: Site, planned: Plan) -> None:
 
 def _row(change: Change) -> bulk.Row:
     known, after = change.known, change.after
+    terms = Terms(group=after["group"], first_day=after["from"], last_day=after["until"])
     return bulk.Row(
         id=known.id if known else None,
         name=change.name,
@@ -72,5 +74,5 @@ def _row(change: Change) -> bulk.Row:
         everywhere=after["doors"].everywhere,
         suspended=after["status"] == SUSPENDED,
         listed=after["doors"].listed if "doors" in change.values else None,
-        withdraws=bool(known and change.values.keys() - {"card"}),
+        withdraws=bool(known and ("status" in change.values or narrows(known, terms))),
     )

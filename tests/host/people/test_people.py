@@ -335,3 +335,24 @@ def test_the_site_is_locked_for_as_few_statements_however_long_the_list(site, tm
     assert statements("a", 2) == statements("b", 500)
     assert len({customer.code for customer in site.customers.all()}) == 502
     assert site.audit.latest(1)[0].action.startswith("Imported a staff list: 500 new")
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "withdraws"),
+    [
+        ("until", "2090-01-01", True),
+        ("status", "left", True),
+        ("doors", "none", True),
+        ("until", "", False),
+    ],
+)
+def test_a_unit_that_is_away_is_said_to_lack_what_an_import_took(
+    rig, tmp_path, column, value, withdraws
+):
+    site, file = rig.site, tmp_path / "staff.csv"
+    site.customers.enrol("a", None, last_day=date(2090, 6, 1))
+    unit = site.units.get(rig.sync().unit)
+    file.write_text(f"name,{column}\na,{value}\n")
+    people.apply(site, people.plan(site, file))
+    lacks = site.doors.compare(unit)
+    assert lacks.rules and bool(lacks.withdrawn) == withdraws
