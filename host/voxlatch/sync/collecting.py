@@ -4,7 +4,7 @@ import json
 import time
 from typing import Any
 
-from voxlatch_unit.storage import journal, limits
+from voxlatch_unit.storage import journal, limits, records
 
 from ..link import Unit
 from ..site import Site, doors
@@ -68,9 +68,16 @@ def _gap_before(entry: dict[str, Any], missing: int) -> dict[str, Any]:
     }
 
 
+def _counts(unit: Unit, path: str) -> bytes:
+    try:
+        return bytes(records.unseal(path, unit.read(path)))
+    except records.RecordError:  # there are none yet, or none that can be read
+        return b""
+
+
 def collect_counts(site: Site, unit: Unit) -> None:
     """Note who is locked out there, and whose code is used up."""
-    failures, uses = (contents.body(path, unit.read(path)) for path in ("tries", "uses"))
+    failures, uses = _counts(unit, "tries"), _counts(unit, "uses")
     failed, used = json.loads(failures)[-1] if failures else {}, json.loads(uses or b"{}")
     with site.database.transaction():
         record = site.units.of(unit)
