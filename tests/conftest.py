@@ -12,7 +12,7 @@ import pytest
 
 from tests import quick
 from tests.quick import forking, loops, remembering
-from tests.rig import rig_of
+from tests.rig import named, rig_of
 from voxlatch import cli
 from voxlatch.sim import hosted
 from voxlatch.site import Site
@@ -95,6 +95,12 @@ def rig(tmp_path):
     """The same site, with a door simulated on CPython."""
     with rig_of(tmp_path) as rig:
         yield rig
+
+
+@pytest.fixture
+def front(rig):
+    """That rig, with its unit paired and called front."""
+    return named(rig, "front")
 
 
 @dataclass

@@ -80,8 +80,24 @@ class Rig:
     def visit(self, code, *lines):
         return self.play(*self.enter(code), *lines, "wait 1")
 
+    def opens(self, code):
+        """For a code that needs no voice."""
+        return self.visit(code).decisions == [True]
+
     def admits(self, code):
         return self.visit(code, self.genuine).decisions[0]
+
+
+def named(rig, name):
+    rig.site.units.name(rig.site.units.get(rig.sync().unit), name)
+    return rig
+
+
+@contextmanager
+def beside(rig, name, kind="door", state=None):
+    """Another unit of the same site."""
+    with Simulator(kind, state) as sim:
+        yield named(Rig(rig.site, sim, kind, rig.voices), name)
 
 
 class Events(list):

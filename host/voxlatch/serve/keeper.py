@@ -266,4 +266,4 @@ class Keeper:
 def _for_the_console(error: Exception) -> str:
     """The message without its advice to retry, since the service does that by itself."""
     cause, _, advice = str(error).partition(": ")
-    return f"{cause}." if "the command again" in advice else str(error)
+    return f"{cause}." if "the command again" in advice or "wait for" in advice else str(error)

@@ -106,7 +106,7 @@ class Database:
     def doubt_units(self) -> None:
         """Another copy of the site may have synced them, and ordered a lockdown that must stay."""
         self.run(
-            """UPDATE units SET doubted = coalesce(doubted, ?), synced = 0, held_until = NULL,
+            """UPDATE units SET doubted = ?, synced = 0, held_until = NULL,
                                 obeyed = CASE WHEN lockdown THEN 0 ELSE ordered END""",
             self.revision()[0],
         )

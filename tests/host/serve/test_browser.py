@@ -165,6 +165,27 @@ def test_somebody_enrols_alone_and_is_approved(served, page):
     assert served.rig.admits(code) and not served.site.offers.all()
 
 
+def test_an_open_dialog_sees_a_unit_come_back_and_a_reloaded_slip_keeps_its_code(served, page):
+    porter = served.site.customers.enrol("Porter", None)[0]
+    served.rig.play("exit-button", "tamper open", "tamper close")
+    until(lambda: served.logged("tamper"))
+    served.rig.play("unplug")
+    page.goto(address := f"{served.address}/people/{porter.id}")
+    press(page, "Acknowledge")
+    sees(page, "The alarms are acknowledged")
+    assert page.url == address
+    press(page, "Enrol now")
+    sees(page, "No unit is online")
+    served.sim.do("plug")
+    expect(page.get_by_role("dialog").get_by_label("Unit", exact=True)).to_be_visible()
+    press(page, "Cancel")
+    press(page, "New code")
+    page.get_by_role("button", name="Issue a new code").dblclick()
+    code = page.locator("#code").inner_text()
+    page.reload()
+    assert page.locator("#code").inner_text() == code == served.site.customers.get(porter).code
+
+
 def test_groups_an_import_a_visitor_the_log_settings_and_a_backup(served, page, tmp_path):
     site = served.site
     follow(page, "Groups", "Add a group")
