@@ -25,7 +25,7 @@ from playwright.sync_api import Page, sync_playwright
 from voxlatch.link import connect
 from voxlatch.serve.demo import furnished
 from voxlatch.sim import Simulator
-from voxlatch.site import Site
+from voxlatch.site import Site, UnitRecord
 from voxlatch.sync import sync
 
 _YEAR_S = 365 * 86400
@@ -52,30 +52,36 @@ def browser_tab() -> Iterator[Page]:
 
 def fill(site: Site, people: int, rows: int) -> None:
     """Each person is admitted at one unit, by a code alone."""
-    chance, units, now = random.Random(1), site.units.all(), int(time.time())
+    units, homes = site.units.all(), {}
     site.groups.set("staff", "daily 00:00-24:00")
-    homes = [units[number % len(units)] for number in range(people)]
+    with site.database.transaction():
+        for number in range(people):
+            home = units[number % len(units)]
+            homes[site.customers.enrol(f"Person {number}", None, [home], group="staff")[0].id] = (
+                home
+            )
+        site.database.run("UPDATE customers SET enrolled = ?", int(time.time()) - _YEAR_S)
+        fill_log(site, homes, rows)
+
+
+def fill_log(site: Site, homes: dict[int, UnitRecord], rows: int) -> None:
+    """`homes` has each person's unit, by their id."""
+    chance, people, now = random.Random(1), list(homes), int(time.time())
 
     def entry(number: int) -> tuple:
-        person, when = chance.randrange(people), now - _YEAR_S + number * _YEAR_S // rows
+        person, when = chance.choice(people), now - _YEAR_S + number * _YEAR_S // rows
         score = round(chance.gauss(-220, 80))
         event, reason = ("accepted", "") if score >= -320 else ("refused", "voice")
         if chance.random() < 0.001:
             return homes[person].id, when, "propped", None, None, "", None
-        return homes[person].id, when, event, ids[person], score, reason, -320
+        return homes[person].id, when, event, person, score, reason, -320
 
-    with site.database.transaction():
-        ids = [
-            site.customers.enrol(f"Person {number}", None, [home], group="staff")[0].id
-            for number, home in enumerate(homes)
-        ]
-        site.database.run("UPDATE customers SET enrolled = ?", now - _YEAR_S)
-        site.database.connection.executemany(
-            """INSERT INTO log (unit, time, latest, boot, uptime, event, customer, score, reason,
-                                threshold) VALUES (?1, ?2, ?2, 1, 0, ?3, ?4, ?5, ?6, ?7)""",
-            map(entry, range(rows)),
-        )
-        site.database.run("UPDATE units SET log_reported = ?", site.log.newest())
+    site.database.connection.executemany(
+        """INSERT INTO log (unit, time, latest, boot, uptime, event, customer, score, reason,
+                            threshold) VALUES (?1, ?2, ?2, 1, 0, ?3, ?4, ?5, ?6, ?7)""",
+        map(entry, range(rows)),
+    )
+    site.database.run("UPDATE units SET log_reported = ?", site.log.newest())
 
 
 def report(what: str, measure: Callable[[], float]) -> None:
