@@ -3,12 +3,12 @@
 import pytest
 import soundfile
 
-from tests.conftest import THOROUGH
+from tests.conftest import THOROUGH, slow
 from tests.rig import rig_of
 from voxlatch import firmware, speech
 from voxlatch.bench import phrase_of
 from voxlatch.sync import room
-from voxlatch_unit.storage import journal, roster, voices
+from voxlatch_unit.storage import journal, voices
 
 VISITS = 2000 if THOROUGH else 100
 
@@ -51,18 +51,28 @@ def test_a_visit_survives_the_wrap_of_the_ticks_at_any_step(door):
         assert facts(door)["uptime"] - seconds in range(9, 20)
 
 
+@pytest.mark.parametrize(
+    ("board", "promised"), [("pico", 100), pytest.param("pico2", 300, marks=slow)]
+)
 def test_as_many_longest_phrases_as_are_promised_fit_beside_the_prompts_and_a_full_log(
-    door, monkeypatch, tmp_path
+    program, monkeypatch, tmp_path, board, promised
 ):
+    program("micropython")
+    with rig_of(tmp_path, runtime="micropython", board=board) as door:
+        fill_with_longest_phrases(door, monkeypatch, tmp_path, promised)
+
+
+def fill_with_longest_phrases(door, monkeypatch, tmp_path, promised):
     takes = [phrase_of(4, number) for number in range(1, 6)]
     soundfile.write(tmp_path / "take.wav", phrase_of(4, 6), 8000)
     enrolment = speech.enrol("default", takes, {})
     monkeypatch.setattr(speech, "enrol", lambda *_: enrolment)
-    most = room.most_voices(door.site, door.site.units.get(door.sync().unit))
+    record = door.site.units.get(door.sync().unit)
+    most, codes = room.most_voices(door.site, record), room.most_codes(record)
     customers = [door.site.customers.enrol(str(n), takes[:2])[0] for n in range(most)]
-    for number in range(most, roster.MOST_CUSTOMERS):
+    for number in range(most, codes):
         door.site.customers.enrol(str(number), None)
-    assert door.sync().customers == roster.MOST_CUSTOMERS and most >= 100
+    assert door.sync().customers == codes and most >= promised
     full_log = bytes(journal.PER_FILE * journal.ENTRY_SIZE)
     with door.connect() as unit:
         unit.write_all({f"log/{n}": full_log for n in range(journal.FILES)}, lambda *_: None)
@@ -74,4 +84,7 @@ def test_as_many_longest_phrases_as_are_promised_fit_beside_the_prompts_and_a_fu
     installed = firmware.files("door", left["mpy"])
     grown += sum(n - room.blocks(len(installed[path])) for path, n in firmware.ARCHIVES.items())
     update = sum(firmware.ARCHIVES.values())
+    print(
+        f"{most} voices, and {left['flash_free'] // room.BLOCK - grown - update} blocks to work in"
+    )
     assert left["flash_free"] // room.BLOCK >= grown + update + room.WORKING_BLOCKS

@@ -96,6 +96,18 @@ def test_a_model_that_finds_no_memory_is_logged_as_that(door):
     assert door.admits(door.code)
 
 
+def test_settings_that_would_break_the_floor_are_not_sent(door, tmp_path):
+    gone = door.site.customers.enrol("gone", None)[0]
+    with hogging(tmp_path, free(door) - heap.FLOOR - 7000):
+        install(door.site, door.sim.port)
+    door.site.customers.remove([gone.id])
+    with pytest.raises(VoxlatchError, match=r"heap free.*not sent.*other than osdp"):
+        door.configure(output="osdp")
+    assert door.admits(door.code) and not door.visit(gone.code).of("relay")
+    door.configure(output="relay", challenge="both")  # which fits
+    assert free(door) >= heap.FLOOR
+
+
 def test_firmware_that_would_break_the_floor_is_not_kept(door, tmp_path):
     before = free(door)
     with hogging(tmp_path, before - heap.FLOOR + 3000):  # noqa: SIM117

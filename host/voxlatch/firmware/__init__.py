@@ -104,7 +104,9 @@ def code_size(kind: str, mpy: int, *modules: str) -> int:
     """The compiled bytes of those modules and all they import, less what every unit has loaded."""
     added = _with_imports(SOURCE / name for name in modules) - _with_imports([SOURCE / "app.py"])
     compiled = _compiled(SOURCE, kind, mpy)
-    return sum(len(compiled.get(source.relative_to(SOURCE), b"")) for source in added)
+    files = [compiled[path] for s in added if (path := s.relative_to(SOURCE)) in compiled]
+    # The unix port keeps machine code outside its heap.
+    return sum(len(file) for file in files if _processor(mpy).startswith("arm") or not file[2] >> 2)
 
 
 @cache

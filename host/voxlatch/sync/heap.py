@@ -38,7 +38,8 @@ def check(unit: Unit, name: str, files: Mapping[str, bytes]) -> None:
         more += _for_model(facts, files["model"]) - facts["model_heap"]
     if "settings" in files:
         held, wanted = _features(unit.read("settings")), _features(files["settings"])
-        more += _for_code(facts, *wanted - held) - _for_code(facts, *held - wanted)
+        # Digits share modules with the default method.
+        more += _for_code(facts, "default", *wanted) - _for_code(facts, "default", *held)
     if more > 0 and facts["heap_free"] - more < FLOOR:
         raise VoxlatchError(
             f"{name} has {_kb(facts['heap_free'])} of heap free, and its new model or settings "
@@ -81,9 +82,7 @@ def _features(settings: bytes) -> set[str]:
 
 def _for_code(facts: Mapping[str, Any], *parts: str) -> int:
     modules = [module for part in parts for module in _MODULES[part]]
-    return (
-        round(_LOADED * firmware.code_size(facts["kind"], facts["mpy"], *modules)) if parts else 0
-    )
+    return round(_LOADED * firmware.code_size(facts["kind"], facts["mpy"], *modules))
 
 
 def _for_model(facts: Mapping[str, Any], file: bytes) -> int:

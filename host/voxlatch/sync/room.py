@@ -4,19 +4,19 @@ import heapq
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
-from voxlatch_unit.storage import fingerprints, journal, roster, voices
+from voxlatch_unit.storage import fingerprints, journal, voices
 
-from ..firmware import ARCHIVES
+from ..firmware import ARCHIVES, boards
 from ..site import Customer, Site, UnitRecord
 from ..speech import model_file
 from ..text import count, some
 
 BLOCK = 4096
 WORKING_BLOCKS = 6  # for the tries, the roster or a voice to be written anew
-_FLASH_BLOCKS = 352
-_SMALL_BLOCKS = 26  # littlefs's folders, the loader, the roster and the other small files
+_SMALL_BLOCKS = 16  # littlefs's other folders, the loader and the small files
+_CODES_A_BLOCK = 62  # in the roster and the timetable, with room to write those anew
 _BOOK_BLOCKS = 1  # for a customer's digits
-_FOLDER_BLOCKS = 4  # for littlefs to list up to twice as many files, where there are books
+_FILES_A_BLOCK = 20  # that littlefs lists in the folder of voices, at worst
 _NEARLY_FULL = 5
 MOST_FINGERPRINTS = 40  # of one customer: the door waits while a try is compared with each
 FEW_FINGERPRINTS = 13  # five takes and eight tries
@@ -39,12 +39,23 @@ class Room:
     customers: int  # likewise, counting those with a code alone
 
 
+def _board(unit: UnitRecord) -> boards.Board:
+    known = (board for board in boards.BOARDS.values() if board.machine == unit.board)
+    return next(known, boards.PICO)
+
+
+def most_codes(unit: UnitRecord) -> int:
+    return _board(unit).most_codes
+
+
 def _blocks_for_voices(site: Site, unit: UnitRecord) -> int:
     """Leaves room for a full log, and an update beside the firmware."""
     files = model_file(site.config.method()), *site.config.prompts(unit).values()
     taken = sum(blocks(len(file)) for file in files) + 2 * sum(ARCHIVES.values())
-    taken += journal.FILES + WORKING_BLOCKS + _SMALL_BLOCKS
-    return _FLASH_BLOCKS - taken - _FOLDER_BLOCKS * ("digits" in site.config.asks(unit))
+    taken += journal.FILES + WORKING_BLOCKS + _SMALL_BLOCKS + most_codes(unit) // _CODES_A_BLOCK
+    free = _board(unit).flash_blocks - taken
+    most_files = len(site.config.asks(unit)) * free // _blocks_a_voice(site, unit)
+    return free - most_files // _FILES_A_BLOCK
 
 
 def _blocks_a_voice(site: Site, unit: UnitRecord) -> int:
@@ -88,7 +99,7 @@ def of(site: Site, unit: UnitRecord, present: Collection[int]) -> Room:
     """
     overflow = sum(ARCHIVES.values()) // _blocks_a_voice(site, unit)
     admitted, left_out = [], []
-    free_voices, free_places = most_voices(site, unit), roster.MOST_CUSTOMERS
+    free_voices, free_places = most_voices(site, unit), most_codes(unit)
     customers = site.units.customers(unit)
     for customer in sorted(
         customers, key=lambda c: (c.id not in present, not c.enrolled, c.enrolled)
@@ -118,7 +129,7 @@ def expected(site: Site, unit: UnitRecord) -> Room:
 
 def shortage(site: Site, unit: UnitRecord, room: Room) -> str:
     return (
-        f"{unit.name} holds {most_voices(site, unit)} voices and {roster.MOST_CUSTOMERS} customers "
+        f"{unit.name} holds {most_voices(site, unit)} voices and {most_codes(unit)} customers "
         f"at most, so it leaves out {some(customer.name for customer in room.left_out)}: "
         "remove somebody, or choose its own with `admit=listed` and --at."
     )

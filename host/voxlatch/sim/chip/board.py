@@ -16,6 +16,7 @@ _UF2_BLOCK = struct.Struct("<4s8xII8xI476s4x")  # magic, address, size, family, 
 _ALL = 1 << 30
 _LONGEST_BOOT_MS = 5000
 _RP2040_FAMILY = 0xE48BFF56
+_NO_FAMILY = 0xE48BFF57  # of the block that begins an RP2350's image, for its erratum E10
 
 
 class EmulatedBoard:
@@ -39,7 +40,7 @@ class EmulatedBoard:
         self._attend = attend
         self._path = state / "pico.img"
         kept = self._path.read_bytes() if self._path.exists() else b""
-        self._flash = _with_image(kept.ljust(FLASH_SIZE, b"\xff"), image)
+        self._flash = with_image(kept.ljust(FLASH_SIZE, b"\xff"), image)
         self._pico: Pico | None = None
         self._scratch: list[int] = []  # the watchdog's registers, which a reset keeps
 
@@ -75,14 +76,15 @@ class EmulatedBoard:
             self._path.write_bytes(self._flash)
 
 
-def _with_image(flash: bytes, image: Path) -> bytes:
+def with_image(flash: bytes, image: Path, wanted: int = _RP2040_FAMILY) -> bytes:
     content = image.read_bytes()
     blocks = [] if len(content) % _UF2_BLOCK.size else list(_UF2_BLOCK.iter_unpack(content))
-    if {(magic, family) for magic, _, _, family, _ in blocks} != {(b"UF2\n", _RP2040_FAMILY)}:
+    blocks = [block for block in blocks if block[3] != _NO_FAMILY]
+    if {(magic, family) for magic, _, _, family, _ in blocks} != {(b"UF2\n", wanted)}:
         raise VoxlatchError(
             f"{image} is not an RP2040's UF2 image: get one from micropython.org/download/RPI_PICO."
         )
     loaded = bytearray(flash)
     for _, address, size, _, data in blocks:
-        loaded[address % FLASH_SIZE : address % FLASH_SIZE + size] = data[:size]
+        loaded[address % len(flash) : address % len(flash) + size] = data[:size]
     return bytes(loaded)
