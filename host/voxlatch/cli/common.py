@@ -198,8 +198,10 @@ def delivered(
     return report
 
 
-def say_report(report: "Report") -> None:
-    for line in filter(None, [report.text, *report.warnings]):
+def say_report(report: "Report", new_code: bool = False) -> None:
+    """Of a `new_code`, name only the units that it opens."""
+    opens = f"It works now at {', '.join(report.admitting)}." if report.admitting else ""
+    for line in filter(None, [opens if new_code else report.text, *report.warnings]):
         say(line)
 
 

@@ -222,7 +222,7 @@ def _announce(
     record = {"name": customer.name, "code": customer.code, "trial": trial, "warnings": warnings}
     emit(record | {"predicted_rejects": rejects}, "\n".join(lines))
     port.close()
-    say_report(delivered(site, customer))
+    say_report(delivered(site, customer), new_code=True)
     if path:
         write_slip(path, slip(site, customer))
     elif live:

@@ -168,7 +168,8 @@ class Keeper:
             if not self._worker.is_alive():
                 self._begin_slow_work(site, unit, changed)
                 changed = False
-            self._wake.wait(WATCH_S)
+            to_look = self._looked_at + _LOOK_S - time.monotonic()
+            self._wake.wait(to_look if 0 < to_look < WATCH_S else WATCH_S)
 
     def _identify(self, site: Site, unit: Unit) -> UnitRecord:
         record = site.units.with_hardware(unit.hardware)

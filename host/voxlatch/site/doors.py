@@ -249,15 +249,19 @@ class Doors:
         if state not in _ADMITTED_STATES and not (visit and state == "waiting"):
             return
         for unit in self._units.admitting(customer, visit):
-            if why := self._objection(unit, customer, visit):
+            if unit.ordered > unit.obeyed:  # it may or may not be in lockdown
+                if unit.name in report.current:
+                    report.current.remove(unit.name)
+                    report.waiting.append(unit.name)
+            elif why := self._objection(unit, customer, visit):
                 report.refusing[unit.name] = why
             elif unit.name in report.current:
                 report.admitting.append(unit.name)
         report.current = [name for name in report.current if name not in report.refusing]
 
     def _objection(self, unit: UnitRecord, customer: Customer, visit: bool) -> str:
-        if unit.lockdown or unit.ordered > unit.obeyed:
-            return "it is in lockdown" if unit.lockdown else "it has yet to confirm its release"
+        if unit.lockdown:
+            return "it is in lockdown"
         sql = "SELECT reason FROM refusals WHERE customer = ? AND unit = ?"
         own = (UNSUITED, LOCKED_OUT) if not customer.visitor else ()
         for reason in self._database.column(sql, customer.id, unit.id):

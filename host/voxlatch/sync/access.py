@@ -18,7 +18,7 @@ from ..link.unit import ASK_AGAIN_S
 from ..site import Site, doors
 from . import contents, history, room
 
-WATCH_S = 0.05
+WATCH_S = 0.1
 _RETRY_S = 5.0
 
 

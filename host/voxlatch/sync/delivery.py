@@ -11,9 +11,10 @@ from ..link.reaching import port_of, unit_at
 from ..site import Customer, Done, Site, UnitRecord
 from ..site.doors import Difference
 from . import Advance, Sync, UnitFullError
-from .access import WATCH_S, send_access
+from .access import send_access
 
 PATIENCE_S = 3.0  # with the service, or a command, that has the port
+_LOOK_S = 0.03
 
 Troubles = dict[str, str]  # by the unit's name
 NOT_ATTACHED = "It is not attached."
@@ -89,7 +90,7 @@ def _hasten(
                 return
             if time.monotonic() > deadline or (served and stuck):
                 raise VoxlatchError((served and now.trouble) or "It has yet to confirm that.")
-            time.sleep(WATCH_S)
+            time.sleep(_LOOK_S)
         with connect(own, ports.get(record.id, record.name)) as unit:
             _send(own, unit)
         reached.add(record.name)

@@ -41,7 +41,7 @@ def test_commands_say_which_units_have_a_change(rig, host):
         assert host("config", "open_seconds=2").out.endswith("In force at front.\n")
         rig.site.units.name(rig.site.units.register("0123456789abcdef", "door", True), "shed")
         said = host("visitor", "Courier", "--until", "2h").out
-        assert "In force at front.\nNot yet at shed" in said
+        assert "It works now at front.\nNot yet at shed" in said
     assert "In force at front.\nNot yet at shed" in host("holiday", "tomorrow").out
 
 

@@ -38,6 +38,7 @@ _EVENTS = {
 _REASONS = {
     "voice": "voice did not match",
     "replay": "a recording: give them a new code",
+    "incomplete": "part of the phrase was missing or changed",
     "wrong-digits": "not the digits asked for",
     "no-digits": "no digits enrolled",
     "withdrawn": "their access was being changed",
