@@ -22,7 +22,7 @@ _LACKING = ("missing", "damaged", "other-model", "not-ready", "flash-full")
 _HELP = {
     "voice": "Their voice scores low: record more of it where they speak "
     "(`host enroll NAME --more`). For a cold, lend them a visitor's code (`host visitor NAME`)",
-    "incomplete": "Their voice fits, but not all of the phrase: have them say it whole, as enrolled",
+    "incomplete": "Their voice fits, but not the phrase: have them say it all, as they enrolled it",
     "wrong-digits": "Have them say the five digits in order, in the language that they enrolled in",
     "no-digits": "The unit asks for digits, and they have none: enrol those (`host enroll NAME`)",
     "silence": "The unit hears nothing: have them speak after the beep, nearer the microphone",

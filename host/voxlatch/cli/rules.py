@@ -169,6 +169,6 @@ def visitor(
         ends = times.local(guest.visitor_ends, zone).isoformat()
         record = {"name": guest.name, "code": guest.visitor_code, "until": ends, "uses": uses}
         emit(record | {"units": units}, "\n".join(lines))
-        say_report(delivered(store, guest, visit=True))
+        say_report(delivered(store, guest, visit=True), new_code=True)
         if slip:
             write_slip(slip, slip_for(store, guest, visit=True))

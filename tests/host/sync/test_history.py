@@ -95,6 +95,20 @@ def test_what_the_restored_site_has_done_since_is_not_taken_for_a_withdrawal(
         assert codes(other) == handed_out and all(map(shed.opens, handed_out.values()))
 
 
+def test_new_codes_for_everybody_bring_back_no_visitor_and_no_door(front, host, other, tmp_path):
+    host("visitor", "guest", "--until", "2h")
+    host("enroll", "moved", "--code-only")
+    host("backup", "--plain", tmp_path / "backup")
+    front.site.customers.admit("moved", [])
+    host("visitor", "guest", "--cancel")
+    other("restore", tmp_path / "backup")
+    rekeyed = other("rekey", "--yes")
+    assert "NOT YET at front" in rekeyed.out and "--force" in rekeyed.err
+    printed = codes(other)
+    assert other("sync", "--all", "--force").status == 0
+    assert not any(map(front.opens, printed.values()))
+
+
 def test_a_release_that_waited_in_the_backup_ends_no_later_lockdown(front, host, other, tmp_path):
     front.site.doors.release(front.site.units.all())
     host("backup", "--plain", tmp_path / "backup")
