@@ -92,11 +92,16 @@ def _more_sound(chunks: _Chunks, data: bytes, at: int) -> bool:
 
 
 def check_ogg(data: bytes) -> None:
-    """An Ogg file states no length, but its last page is marked as the last."""
+    """An Ogg file states no length, but each page states its own.
+
+    Phones' voice messages do not mark their last page. What follows a page that is marked is a
+    tag; what follows any other is the start of a page that was cut.
+    """
     page = data[data.rfind(b"OggS\0") :]
-    if len(page) < 27 or not page[5] & 4:
+    if len(page) < 27:
         raise EOFError
-    if len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]]):
+    size, marked_last = 27 + page[26] + sum(page[27 : 27 + page[26]]), page[5] & 4
+    if len(page) < size or (len(page) > size and not marked_last):
         raise EOFError
 
 

@@ -95,11 +95,28 @@ def test_a_file_that_ends_early_is_refused(kind, piped):
             read(data[: int(share * len(data))])
 
 
-def test_an_ogg_file_cut_between_pages_is_refused():
-    data = saved(CLEAN, 8000, format="OGG")
+def without_end_mark(ogg):
+    last = ogg.rindex(b"OggS")
+    page, checksum = bytearray(ogg[last:]), 0
+    assert page[5] & 4
+    page[5] &= ~4
+    page[22:26] = bytes(4)
+    for byte in page:
+        checksum ^= byte << 24
+        for _ in range(8):
+            checksum = checksum << 1 ^ (0x1_04C1_1DB7 if checksum >> 31 else 0)
+    struct.pack_into("<I", page, 22, checksum)
+    return ogg[:last] + page
+
+
+@pytest.mark.parametrize("codec", ["OPUS", "VORBIS"])
+def test_an_ogg_file_needs_no_end_mark_but_must_end_on_a_whole_page(codec):
+    data = without_end_mark(saved(CLEAN, 8000, format="OGG", subtype=codec))
     assert is_whole(read(data))
-    with pytest.raises(VoxlatchError, match="ends early"):
-        read(data[: data.rindex(b"OggS")])
+    last = data.rindex(b"OggS")
+    for end in (last + 1, last + 4, last + 5, last + 27, last + 28, len(data) - 1):
+        with pytest.raises(VoxlatchError, match="ends early"):
+            read(data[:end])
 
 
 @pytest.mark.parametrize(
