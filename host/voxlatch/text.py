@@ -1,11 +1,22 @@
-"""Escapes users' text for terminals and spreadsheets, and words counts and lists."""
+"""Tells the encoding of users' text, escapes it for display, and words counts and lists."""
 
+import codecs
 import difflib
 import getpass
 import unicodedata
 from collections.abc import Iterable
 
 _DIRECTION_OVERRIDES = set("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
+_MARKS = {
+    "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
+    "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
+    "utf-8-sig": (codecs.BOM_UTF8,),
+}
+
+
+def declared_encoding(data: bytes) -> str | None:
+    """The encoding that a byte-order mark declares, if there is one."""
+    return next((name for name, marks in _MARKS.items() if data.startswith(marks)), None)
 
 
 def printable(text: str) -> str:

@@ -4,14 +4,14 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Generic, TypeVar
 from urllib.parse import quote
 
-import chardet
-
 from ..errors import VoxlatchError
+from ..text import declared_encoding
 from .corpus import Corpus, Take, label
 from .metrics import Trial
 from .protocol import FEWEST_TAKES, Claim, Plan, Protocol
@@ -193,11 +193,16 @@ def _lines(path: Path, form: str, fewest: int, most: float) -> Iterator[tuple[st
         data = file.read(MOST_MEGABYTES * 10**6 + 1)
     if len(data) > MOST_MEGABYTES * 10**6:
         raise VoxlatchError(f"{path} is over {MOST_MEGABYTES} MB: split it.")
-    text = data.decode(
-        chardet.detect(data, max_bytes=len(data) + 1)["encoding"] or "utf-8", "replace"
-    )
-    for number, line in enumerate(text.removeprefix("\ufeff").splitlines(), 1):
+    for number, line in enumerate(_decoded(path, data).splitlines(), 1):
         if words := line.split():
             if not fewest <= len(words) <= most:
                 raise VoxlatchError(f"Line {number} of {path} is not {form}: mend it.")
             yield f"Line {number} of {path}", words
+
+
+def _decoded(path: Path, data: bytes) -> str:
+    with suppress(UnicodeError):
+        text = data.decode(declared_encoding(data) or "utf-8")
+        if "\0" not in text:  # as UTF-16 with no byte-order mark has
+            return text
+    raise VoxlatchError(f"{path} is not UTF-8 text: save it as that.")

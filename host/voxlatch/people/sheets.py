@@ -1,6 +1,5 @@
 """Reads and writes tables as spreadsheets save them: CSV in any locale, and XLSX."""
 
-import codecs
 import csv
 import io
 import re
@@ -15,7 +14,7 @@ import openpyxl
 from openpyxl.utils import get_column_letter
 
 from ..errors import VoxlatchError, file_errors
-from ..text import cell
+from ..text import cell, declared_encoding
 from . import cells, columns, workbooks
 from .columns import Column
 from .workbooks import MOST_BYTES, MOST_COLUMNS, MOST_LINES, MOST_ROWS, Sheet, Unclear, too_large
@@ -24,11 +23,6 @@ _TITLE_ROWS = 20  # above the header
 _SAMPLES = 3
 _DELIMITERS = ";,\t|"  # a lone column is read with the first, so that a comma stays in its name
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_MARKS = {
-    "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
-    "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
-    "utf-8-sig": (codecs.BOM_UTF8,),
-}
 
 
 @dataclass(frozen=True)
@@ -39,13 +33,9 @@ class Table:
     epoch: datetime
 
 
-def _declared(data: bytes) -> str | None:
-    return next((name for name, marks in _MARKS.items() if data.startswith(marks)), None)
-
-
 def needs_encoding(data: bytes) -> bool:
     """Whether it is text whose bytes could stand for different letters."""
-    return not (data.isascii() or data.startswith((_ZIP, _OLD_EXCEL)) or _declared(data))
+    return not (data.isascii() or data.startswith((_ZIP, _OLD_EXCEL)) or declared_encoding(data))
 
 
 def read(path: Path, data: bytes, encoding: str, told: Mapping[str, str]) -> Table:
@@ -65,7 +55,7 @@ def read(path: Path, data: bytes, encoding: str, told: Mapping[str, str]) -> Tab
 
 def _decoded(path: Path, data: bytes, encoding: str) -> str:
     try:
-        text = data.decode(encoding := _declared(data) or encoding)
+        text = data.decode(encoding := declared_encoding(data) or encoding)
     except LookupError:
         raise VoxlatchError(f"There is no encoding called {encoding}: try cp1252.") from None
     except UnicodeError as error:

@@ -109,6 +109,15 @@ def test_a_faulty_trial_list_is_refused_with_its_line(tmp_path, line, spk2utt, w
         kaldi.read_trials(*files, paper_corpus(a=3, b=3), Protocol())
 
 
+@pytest.mark.parametrize(
+    "data", ["Zoë b 1".encode("cp1252"), "a b 1".encode("utf-16-le"), "a b 1".encode("utf-16")[:-1]]
+)
+def test_a_lists_encoding_is_never_guessed(tmp_path, data):
+    (tmp_path / "scores").write_bytes(data)
+    with pytest.raises(VoxlatchError, match="scores is not UTF-8"):
+        kaldi.read_scores(tmp_path / "scores")
+
+
 def test_a_run_is_compared_with_the_scores_of_another(tmp_path):
     corpus = paper_corpus(a=8, b=8, c=8, d=8)
     worse, better = (Bench(1).run(corpus, Spy(refuses=name)) for name in ("b", ""))
