@@ -189,6 +189,7 @@ def test_an_invitation_is_nothing_without_the_service_or_after_its_time(rig):
     code = site.customers.invite_to_enrol(rig.enrol(), TOMORROW).visitor_code
     site.units.name(site.units.get(rig.sync().unit), "front")
     assert not rig.visit(code, "wait 60").of("relay")
+    site.config.set({"open_seconds": 2})  # so that `serving` waits for the sync that sets the clock
     with serving(rig) as served:
         until(lambda: served.logged("invited"))
         assert not served.service.enrolment(site.customers.all()[0])
