@@ -22,6 +22,9 @@ class Turns:
     @contextmanager
     def take(self, urgent: bool = False, seconds: float = -1) -> Iterator[None]:
         """Have the link alone. An `urgent` turn ends the other's at its next `give_way`."""
+        if self.mine:
+            yield
+            return
         with self._queue:
             self._pressed = urgent
             try:

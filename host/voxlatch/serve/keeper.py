@@ -153,12 +153,12 @@ class Keeper:
                     self._worker.join()
 
     def _stay(self, site: Site, unit: Unit) -> None:
-        attendant = Attendant(site, unit)
-        changed = attendant.attend(site, anyway=True)
+        self._attendant, self._changed = Attendant(site, unit), False
+        self._attendant.attend(site, anyway=True)
         self._look(site, unit)
         while not self._stopping.is_set():
             self._wake.clear()
-            changed |= attendant.attend(site)
+            self._attend(site)
             self._obey(site, unit)
             if time.monotonic() >= self._looked_at + _LOOK_S:
                 with suppress(GaveWayError), unit.turns.take(seconds=WATCH_S):  # not during a take
@@ -166,8 +166,7 @@ class Keeper:
                 if not self._worker.is_alive() and lending.is_wanted(self._folder, self.port):
                     return
             if not self._worker.is_alive():
-                self._begin_slow_work(site, unit, changed)
-                changed = False
+                self._begin_slow_work(site, unit)
             to_look = self._looked_at + _LOOK_S - time.monotonic()
             self._wake.wait(to_look if 0 < to_look < WATCH_S else WATCH_S)
 
@@ -177,6 +176,9 @@ class Keeper:
         if not record:
             raise NotAUnitError("This unit is not one of the site's: run `host sync` to add it.")
         return record
+
+    def _attend(self, site: Site) -> None:
+        self._changed |= self._attendant.attend(site)
 
     def _obey(self, site: Site, unit: Unit) -> None:
         while not self._orders.empty():
@@ -195,7 +197,7 @@ class Keeper:
 
     def _look(self, site: Site, unit: Unit) -> None:
         record = self._identify(site, unit)
-        collect_log(site, unit)
+        collect_log(site, unit, lambda: self._attend(site))  # it is long after days away
         self._looked_at = time.monotonic()
         facts = unit.description
         standing, alarms = facts["unlocked"], tuple(facts["alarms"])
@@ -218,7 +220,8 @@ class Keeper:
         if there and customer and customer.invited:
             self.enrol(Enrolment(customer, None))
 
-    def _begin_slow_work(self, site: Site, unit: Unit, changed: bool) -> None:
+    def _begin_slow_work(self, site: Site, unit: Unit) -> None:
+        changed, self._changed = self._changed, False
         if changed and site.doors.is_behind(self._identify(site, unit)):
             self._sync_at = 0.0
         work: Work

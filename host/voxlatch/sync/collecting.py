@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Callable
 from typing import Any
 
 from voxlatch_unit.storage import journal, limits, records
@@ -13,7 +14,9 @@ from ..text import count
 from . import contents
 
 
-def collect_log(site: Site, unit: Unit) -> list[Event]:
+def collect_log(
+    site: Site, unit: Unit, between_pages: Callable[[], None] = lambda: None
+) -> list[Event]:
     """Store the entries that the site has not seen, and give them."""
     record = site.units.of(unit)
     position = record.log_position
@@ -23,6 +26,7 @@ def collect_log(site: Site, unit: Unit) -> list[Event]:
         page = unit.read_log(position)
     entries = journal.unpack(page["data"])
     while page["next"] < page["end"]:
+        between_pages()
         page = unit.read_log(page["next"])
         entries += journal.unpack(page["data"])
     if not entries:

@@ -10,7 +10,7 @@ from tests.host.serve.conftest import serving, until
 from tests.rig import SYNTHETIC, Events
 from voxlatch import enrolling, speech
 from voxlatch.errors import VoxlatchError
-from voxlatch.link import connect
+from voxlatch.link import Unit, connect
 from voxlatch.sim import simulator
 from voxlatch.site import Site
 from voxlatch.sync import delivery, sync
@@ -88,6 +88,23 @@ def test_a_removal_does_not_wait_for_references_to_be_built(front, host, monkeyp
             assert not front.opens(leaver.code)
             may_end.set()
         until(lambda: not front.site.doors.is_behind(front.site.units.get("front")))
+
+
+def test_a_lockdown_does_not_wait_for_a_long_log_to_be_collected(front, monkeypatch):
+    front.play(*["exit-button", "wait 1"] * 80)
+    read, pages = Unit.read_log, []
+
+    def read_log(unit, first):
+        if not pages:
+            with Site(front.site.folder) as site:
+                site.doors.lock_down(site.units.all())
+        page = read(unit, first)
+        pages.append((page["next"] < page["end"], page["lockdown"]))
+        return page
+
+    monkeypatch.setattr(Unit, "read_log", read_log)
+    with serving(front):
+        assert pages[:2] == [(True, False), (True, True)]
 
 
 def test_an_upload_that_a_withdrawal_overtakes_begins_again_and_arrives_whole(front):
