@@ -124,10 +124,10 @@ GPIO_PADS = dict(zip(
     strict=True,
 ))
 _GPIOS = [f"GP{gpio}:{pad}:BIDIR" for gpio, pad in GPIO_PADS.items()]
-PICO = Kind("Pico H", "box",
+PICO = Kind("Pico 2 H", "box",
             " ".join([*_GPIOS[:15], "| VSYS:39:PWRIN V3V3:36:PWROUT", *_GPIOS[15:], "AGND:33:PWRIN",
                       *(f"GND:{pad}:PWRIN" for pad in (38, 3, 8, 13, 18, 23, 28))]),
-            "Raspberry Pi SC0917", 5, "voxlatch:Pico", spare="30 35 37 40",
+            "Raspberry Pi SC1632", 6, "voxlatch:Pico", spare="30 35 37 40",
             fittings=2 * (Fitting("socket for the Pico", "Sullins PPTC201LFBN-RC", 1.2),))
 CLOCK = Kind("DS3231M", "box", "SDA:7:BIDIR SCL:8:INPUT | VCC:2:PWRIN VBAT:6 GND:5:PWRIN",
              "Analog Devices DS3231MZ+", 9, SOIC8, spare="1 3 4")

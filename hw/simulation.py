@@ -19,8 +19,10 @@ from .board import Block
 
 Trace = NDArray[Any]
 
-# What an RP2040 input is sure to read as low, and as high.
+# What either chip's input is sure to read as low, and as high.
 LOW, HIGH = 0.8, 2.0
+# Between those, an input of the RP2350's stepping A2 gives out about this many amps (erratum E9).
+E9 = 120e-6
 
 
 class Response(NamedTuple):
@@ -49,9 +51,9 @@ def response(hz: list[int], battery: float = 48) -> Response:
     return Response(*(np.interp(hz, swept.real, 20 * np.log10(abs(gain))) for gain in gains))
 
 
-def held(battery: float, hook: float = 3.3) -> Held:
+def held(battery: float, hook: float = 3.3, leak: float = 0) -> Held:
     probes = ["-1000*i(Vexchange)", "v(TIP)", "v(LOOP)", "v(POLARITY)", "v(AUDIO_IN)"]
-    _, *values = _run("op", probes, exchange=f"dc {battery}", hook=f"dc {hook}")
+    _, *values = _run("op", probes, exchange=f"dc {battery}", hook=f"dc {hook}", leak=leak)
     return Held(*(float(value[0]) for value in values))
 
 
@@ -71,12 +73,13 @@ def change(before: float, after: float, hook: float) -> tuple[Trace, dict[str, T
     return time, dict(zip(pins, traces, strict=True))
 
 
-def ringing(rms: float, hz: float) -> tuple[Trace, Trace]:
+def ringing(rms: float, hz: float, leak: float = 0) -> tuple[Trace, Trace]:
     """The shortest ring in use, 400 ms, and the quiet after it. It starts at 50 ms."""
     time = np.arange(0, 0.4, 0.05 / hz)
     volts = 48 + rms * np.sqrt(2) * np.sin(2 * np.pi * hz * time)
     points = " ".join(f"{0.05 + t:.5f} {v:.1f}" for t, v in zip(time, volts, strict=True))
-    time, volts = _run("tran 0.5m 0.7", ["v(RING)"], f"pwl({points} 0.451 48)", hook="dc 0")
+    exchange = f"pwl({points} 0.451 48)"
+    time, volts = _run("tran 0.5m 0.7", ["v(RING)"], exchange, hook="dc 0", leak=leak)
     return time, volts
 
 
@@ -99,14 +102,14 @@ def surge(volts: float, hook: float) -> dict[str, float]:
     return {name: float(abs(trace).max()) for name, trace in zip(probes, traces, strict=True)}
 
 
-def contact(ohms: float, supply: float, volts: float = 0) -> tuple[float, float]:
+def contact(ohms: float, supply: float, volts: float = 0, leak: float = 0) -> tuple[float, float]:
     """A sensed wire, joined through that resistance to those volts: the pin's volts, and its mA."""
     cards = f"""{_lid()}
 Vwire far 0 {volts}
 Rcontact far LID_WIRE {ohms}
 V12 _12V 0 {supply}
 V3 _3V3 0 3.3
-Rpull_up _3V3 TAMPER 50k"""
+{_input("TAMPER", leak)}"""
     _, pin, current = _simulate(cards, "op", ["v(TAMPER)", "1000*i(Vwire)"])
     return float(pin[0]), float(current[0])
 
@@ -118,6 +121,7 @@ def _run(
     hook: str = "dc 3.3",
     pwm: str = "dc 1.65",
     ohms: int = 600,
+    leak: float = 0,
 ) -> list[Trace]:
     """The line interface between an exchange and a Pico. Sources are as SPICE has them."""
     cards = f"""{_interface()}
@@ -128,10 +132,16 @@ V12 _12V 0 12
 V3 _3V3 0 3.3
 Vhook HOOK 0 {hook}
 Vpwm AUDIO_OUT 0 {pwm}
-Rpull_up_1 _3V3 RING 50k
-Rpull_up_2 _3V3 LOOP 50k
-Rpull_up_3 _3V3 POLARITY 50k"""
+{_input("RING", leak)}
+{_input("LOOP", leak)}
+{_input("POLARITY", leak)}"""
     return _simulate(cards, analysis, probes)
+
+
+def _input(net: str, leak: float) -> str:
+    """A pin with its pull-up. To be safe, any leak flows at all voltages under 2.2."""
+    return f"""Rpull_up_{net} _3V3 {net} 50k
+Bleak_{net} 0 {net} i={leak}*(1-tanh((v({net})-2.2)/0.05))/2"""
 
 
 def _simulate(cards: str, analysis: str, probes: list[str]) -> list[Trace]:

@@ -15,10 +15,12 @@ def bench(port: Port = None, site: SiteFolder = None, json: Json = False) -> Non
     """
     from ..bench import bench
     from ..link import connect
+    from ..sync import attending
 
-    with open_site() as store, connect(store, port) as unit, progress("Timing") as advance:
+    with open_site() as store, connect(store, port) as unit, attending(store, unit):
         method, facts = store.config.method(), unit.description
-        timings = bench(unit, method, advance)
+        with progress("Timing") as advance:
+            timings = bench(unit, method, advance)
     totals = asdict(timings)
     for stage, percent in totals.pop("stages").items():
         emit({"stage": stage, "load_percent": percent}, f"{stage:13}{percent:5.1f}%")

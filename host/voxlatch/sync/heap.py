@@ -15,7 +15,7 @@ from ..link import Unit
 
 FLOOR = 25_000
 # Loaded code takes at least so much more than its files, for its names and objects.
-_LOADED = 1.25
+_LOADED = 1.15
 _MODULES = {
     "default": ("speech/front_end.py", "speech/matcher.py"),
     "cepstrum": ("speech/cepstrum/__init__.py",),
@@ -35,7 +35,7 @@ def check(unit: Unit, name: str, files: Mapping[str, bytes]) -> None:
     facts = unit.request("describe")
     more = 0
     if "model" in files:
-        more += _for_model(facts, files["model"]) - facts["model_heap"]
+        more += for_model(facts, files["model"]) - facts["model_heap"]
     if "settings" in files:
         held, wanted = _features(unit.read("settings")), _features(files["settings"])
         # Digits share modules with the default method.
@@ -85,7 +85,8 @@ def _for_code(facts: Mapping[str, Any], *parts: str) -> int:
     return round(_LOADED * firmware.code_size(facts["kind"], facts["mpy"], *modules))
 
 
-def _for_model(facts: Mapping[str, Any], file: bytes) -> int:
+def for_model(facts: Mapping[str, Any], file: bytes) -> int:
+    """The least that it and its verifier take, on the unit that `facts` describes."""
     model, lent = Model(file), bytearray(voices.FILE_LIMIT)
     elsewhere = {id(lent)}
     if len(model.weights) <= boards.named(facts["board"]).mapped_bytes:

@@ -12,7 +12,7 @@ from voxlatch import firmware
 from voxlatch.bench import phrase_of
 from voxlatch.errors import VoxlatchError
 from voxlatch.sim import Simulator
-from voxlatch.sync import collect_log
+from voxlatch.sync import collect_log, heap
 from voxlatch_unit.storage.roster import MOST_CUSTOMERS
 
 # 25 kB must be free. A door can do without that much, but a line needs some of it for the link.
@@ -28,6 +28,7 @@ def blank(uf2, speech, site, monkeypatch):
         return {"boot.py": b"withheld = bytearray(%d)" % WITHHELD[kind]} | shipped(kind, *target)
 
     monkeypatch.setattr(firmware, "files", files)
+    monkeypatch.setattr(heap, "FLOOR", heap.FLOOR - max(WITHHELD.values()))
     voices = real_voices(speech)
     voices = replace(voices, genuine=voices.genuine.with_stem("08"))  # either model accepts it
     with ExitStack() as stack:
@@ -53,6 +54,31 @@ def last_sound_ms(path):
     [samples] = read((path,))
     levels = samples[: len(samples) // 80 * 80].reshape(-1, 80).std(axis=1)
     return 10 * (np.flatnonzero(levels > levels.max() / 32)[-1] + 1)
+
+
+def measure(rig, host):
+    """With `host bench`. Gives the figures as text."""
+    *stages, timings = succeeds(host("bench", "--port", rig.sim.port, "--json")).records
+    assert timings["score_matches_host"] and timings["dropped_samples"] == 0
+    return f"\n{timings}\n" + str({stage["stage"]: stage["load_percent"] for stage in stages})
+
+
+def test_a_door_is_installed_and_opens(uf2, speech, site, host, capsys):
+    with Simulator(firmware=uf2) as sim:
+        rig, port = Rig(site, sim, "door", real_voices(speech)), ("--port", sim.port)
+        succeeds(host("config", "open_seconds=1"))
+        succeeds(host("install", *port))
+        [enrolled] = succeeds(host("enroll", "a", *rig.voices.takes, *port, "--json")).records
+        succeeds(host("sync", *port))
+        [on_laptop] = host("verify", "a", rig.voices.genuine, "--json").records
+        visit = rig.visit(enrolled["code"], rig.genuine)
+        assert visit.decisions == [True] and visit.on_for("relay") in (1000, 1001)
+        with rig.connect() as unit:
+            assert logged_scores(unit, rig) == [on_laptop["score"]]
+        figures = measure(rig, host)
+    spoke_until = visit.of("speech")[0]["ms"] + last_sound_ms(rig.voices.genuine)
+    with capsys.disabled():
+        print(f"{figures}\nlast sound to relay: {visit.of('relay')[0]['ms'] - spoke_until} ms")
 
 
 def test_a_door_from_a_blank_pico_to_an_update(blank, host, monkeypatch, capsys):

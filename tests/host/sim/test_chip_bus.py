@@ -8,23 +8,26 @@ from osdp import commands
 from tests.panel import KEY, STEADY_GREEN, panel_on, socket_wire, until
 from tests.rig import Events, real_voices, rig_of
 from voxlatch import firmware, osdp
+from voxlatch.firmware.boards import BOARDS
 from voxlatch.link import connection
 from voxlatch.sim import standin
 from voxlatch.sync import collect_log, sync
 from voxlatch.verification import verifier
 
-CHIP_MPY, PATIENCE = 4 << 10 | 3 << 8 | 6, 3000
+PATIENCE = 3000
+CHIPS = {"pico": (0x1306, 2 << 20), "pico2": (0x1F06, 4 << 20)}  # its `_mpy`, and its flash
 
 
-def move_to_chip(state, kind="door"):
+def move_to_chip(state, kind="door", board="pico"):
     """The flash that unix MicroPython has filled, with the chip's firmware: it saves an install."""
-    folder, files = state / "micropython", firmware.files(kind, CHIP_MPY)
+    mpy, size = CHIPS[board]
+    folder, files = state / "micropython", firmware.files(kind, mpy, BOARDS[board])
     for name, content in files.items():
         (folder / name).write_bytes(content)
     copy = f"import sys; sys.path.append({str(Path(standin.__file__).parent)!r}); import flash; "
     copy += f"flash.mount_image('littlefs.img', {list(files)})"
     subprocess.run(["micropython", "-c", copy], cwd=folder, check=True)
-    (state / "pico.img").write_bytes((folder / "littlefs.img").read_bytes().rjust(2 << 20, b"\xff"))
+    (state / "pico.img").write_bytes((folder / "littlefs.img").read_bytes().rjust(size, b"\xff"))
 
 
 def test_a_reader_answers_in_time_through_a_visit_a_sync_and_a_new_key(
