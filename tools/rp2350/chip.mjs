@@ -159,17 +159,17 @@ function addRings() {
   return sound;
 }
 
-// Stepping the PIO with the processor is slow, so alarms run a machine, 32 of its cycles at a time.
-function pace(machine, wanted, after = () => {}) {
+// Stepping the PIO with the processor is slow, so alarms run a machine, so many cycles at a time.
+function pace(machine, cycles, wanted, after = () => {}) {
   repeat(() => {
     if (!machine.enabled || !wanted()) return 1e5;
-    for (let n = 0; n < 32; n++) {
+    for (let n = 0; n < cycles; n++) {
       machine.curClockPhase = machine.clockDiv - 256;
       machine.step();
       after();
     }
     if (machine.pio == chip.pio[0]) machine.pio.checkChangedPins();
-    return (32 * machine.clockDiv * CYCLE_NS) / 256;
+    return (cycles * machine.clockDiv * CYCLE_NS) / 256;
   });
 }
 
@@ -177,14 +177,14 @@ function addI2s(sound) {
   const pio = chip.pio[1], data = gpio[pins.microphone_sd];
   let microphoneClocks = 3, outgoing = 0, speakerClocks = 0, incoming = 0, channel = 0;
   // An INMP441 changes its data at each falling edge, from one after the word clock's.
-  pace(pio.machines[0], () => sound.hearing, () => {
+  pace(pio.machines[0], 128, () => sound.hearing, () => {
     const clocks = (pio.pinValues >> pins.microphone_sck) & 3, fallen = microphoneClocks & ~clocks;
     if (fallen == 3) outgoing = sound.next();
     else if (fallen & 1) data.rawInputValue = !!((outgoing = (outgoing & 0xffffff) << 1) >> 24);
     microphoneClocks = clocks;
   });
   // A MAX98357A takes data at each rising edge; a word ends one after the word clock's.
-  pace(pio.machines[1], () => sound.playing || !pio.machines[1].waiting, () => {
+  pace(pio.machines[1], 64, () => sound.playing || !pio.machines[1].waiting, () => {
     const clocks = (pio.pinValues >> pins.speaker_sck) & 3;
     if (clocks & ~speakerClocks & 1) {
       incoming = ((incoming << 1) | ((pio.pinValues >> pins.speaker_sd) & 1)) & 0xffff;
@@ -259,6 +259,13 @@ function addInstructions() {
     } else if ((first & 0xffbf) == 0xeeb6 && (second & 0x0fd0) == 0x0a40) {
       const value = s[((second & 15) << 1) | ((second >> 5) & 1)], up = Math.round(value); // VRINTR
       s[((second >> 12) << 1) | ((first >> 6) & 1)] = up - value == 0.5 && up % 2 ? up - 1 : up;
+    } else if ((first & 0xff60) == 0xed00 && to == 11) {
+      // VLDR and VSTR of a double register, of which it moves half. The SDK cancels alarms with them.
+      const base = (first & 15) == 15 ? (address + 4) & ~3 : n, words = new Uint32Array(s.buffer, 8 * (second >> 12), 2);
+      const at = base + (first & 0x80 ? 4 : -4) * (second & 255);
+      for (const half of [0, 1])
+        if (first & 0x10) words[half] = chip.readUint32(at + 4 * half);
+        else chip.writeUint32(at + 4 * half, words[half]);
     } else if (operation == 0xec4 && to == 0) {
       // MCRR to the GPIO coprocessor: put, flip, set or clear a mask, or put one bit.
       const action = (second >> 4) & 15, [SET, CLEAR, FLIP] = [8, 16, 24], register = second & 4 ? 0x30 : 0x10;
@@ -275,7 +282,7 @@ chip.reset();
 addWatchdog();
 const [cdc, outside, sound, bus] = [addUsb(), addSwitches(), addRings(), addBus()];
 ("audio_in" in pins ? addLine : addI2s)(sound);
-pace(chip.pio[0].machines[0], () => true); // the relay's
+pace(chip.pio[0].machines[0], 32, () => true); // the relay's
 let draws = 0;
 wrap(chip.peripherals[0x400f0], "readUint32", (read, offset) => ((draws += offset == 0x114), read(offset)));
 

@@ -63,10 +63,8 @@ def _firmware(package: Path, kind: str, mpy: int) -> bytes:
         return _archive(_packaged(package, _sources(package, kind, "")))
     members = {f"{PACKAGE}/": b""}
     for source, module in _compiled(package, kind, mpy).items():
-        name = flat_name(source)
-        members[
-            f"{PACKAGE}/__init__.mpy" if name == PACKAGE else name.replace(".", "/") + ".mpy"
-        ] = module
+        name = flat_name(source).replace(".", "/")
+        members[name + ("/__init__.mpy" if name == PACKAGE else ".mpy")] = module
     return _archive(members)
 
 

@@ -1,8 +1,9 @@
 """Takes out of a firmware module what would only cost the unit heap.
 
 MicroPython keeps every name that a module mentions, even in code that never runs, and a slot for
-each global. Only names and whole statements are rewritten: `ast.unparse` would put brackets
-round the right of `a, b = c, d`, which makes MicroPython allocate a tuple.
+each global. So private attributes and parameters get numbers for names, which modules share.
+Only names and whole statements are rewritten: `ast.unparse` would put brackets round the right of
+`a, b = c, d`, which makes MicroPython allocate a tuple.
 """
 
 import ast

@@ -65,7 +65,7 @@ def _blocks_a_voice(site: Site, unit: UnitRecord) -> int:
 
 def most_voices(site: Site, unit: UnitRecord) -> int:
     """Of the longest phrases, each with its adaptation, and with digits if it asks for those."""
-    return _blocks_for_voices(site, unit) // _blocks_a_voice(site, unit)
+    return min(_blocks_for_voices(site, unit) // _blocks_a_voice(site, unit), most_codes(unit))
 
 
 def for_fingerprints(

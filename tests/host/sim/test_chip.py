@@ -60,6 +60,7 @@ def measure(rig, host):
     """With `host bench`. Gives the figures as text."""
     *stages, timings = succeeds(host("bench", "--port", rig.sim.port, "--json")).records
     assert timings["score_matches_host"] and timings["dropped_samples"] == 0
+    assert all(stage["load_percent"] for stage in stages)
     return f"\n{timings}\n" + str({stage["stage"]: stage["load_percent"] for stage in stages})
 
 
@@ -140,7 +141,7 @@ def updated(files):
     return files | {"firmware.zip": files["firmware.zip"] + b"another release"}
 
 
-def test_a_line_from_a_blank_pico_to_a_transferred_call(blank, host):
+def test_a_line_from_a_blank_pico_to_a_transferred_call(blank, host, capsys):
     rig = blank("line")
     voices, port = rig.voices, ("--port", rig.sim.port)
     succeeds(host("config", "action=transfer", "transfer_to=201", "adapt=off"))
@@ -148,9 +149,9 @@ def test_a_line_from_a_blank_pico_to_a_transferred_call(blank, host):
     [enrolled] = succeeds(host("enroll", "customer", *voices.takes, *port, "--json")).records
     on_laptop = host("verify", "customer", voices.impostor, voices.genuine, "--json").records
 
-    *stages, timings = succeeds(host("bench", *port, "--json")).records
-    assert timings["score_matches_host"] and timings["dropped_samples"] == 0
-    assert all(stage["load_percent"] for stage in stages)
+    figures = measure(rig, host)
+    with capsys.disabled():
+        print(figures)
 
     call = rig.visit(enrolled["code"], rig.impostor, rig.genuine)
     assert call.prompts == ["enter-code", "speak", "again", "accepted"]

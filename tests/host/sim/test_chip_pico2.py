@@ -8,7 +8,13 @@ import pytest
 
 from tests.firmwares import at_start, changed, shipping
 from tests.host.sim.test_chip import last_sound_ms, logged_scores, measure, succeeds
+from tests.host.sim.test_chip_bus import move_to_chip
+from tests.panel import STEADY_GREEN, panel_on, socket_wire, until
 from tests.rig import Rig, real_voices
+from voxlatch import osdp
+from voxlatch.sim import Simulator
+
+PATIENCE = 120
 
 
 @pytest.fixture
@@ -67,3 +73,27 @@ def test_a_line_from_a_blank_board_to_a_transferred_call(blank, host, capsys):
     timings = measure(rig, host)
     with capsys.disabled():
         print(timings)
+
+
+def test_a_reader_gives_its_panel_a_card(blank, site, speech, tmp_path, capsys):
+    state = tmp_path / "unit"
+    state.mkdir()
+    (state / "unique-id").write_text(bytes(8).hex())  # as rp2350js has it
+    with Simulator("door", state, "micropython", board="pico2") as sim:
+        rig = Rig(site, sim, "door", real_voices(speech))
+        customer = rig.enrol()
+        site.customers.set_card(customer, 0x6A37)
+        rig.configure(output="osdp", osdp_bits=34, facility=0xBEEF)
+    move_to_chip(state, board="pico2")
+    rig = blank("door", state)
+    with rig.connect() as unit:
+        osdp.start_install_mode(unit)
+        with socket_wire(rig.sim.osdp_port, PATIENCE) as wire, panel_on(wire) as panel:
+            until(lambda: panel.statuses, PATIENCE)
+            rig.sim.do(f"keys {customer.code}#", rig.genuine)
+            assert until(panel.cards, PATIENCE) == ["1" + f"{0xBEEF6A37:032b}" + "0"]
+            panel.submit_command(0, STEADY_GREEN)
+            rig.sim.wait_for("green", PATIENCE, on=True)
+            assert osdp.state(unit).secure
+        with capsys.disabled():
+            print(f"\nreader's heap: {unit.request('describe')['heap_free']} bytes")
