@@ -15,6 +15,7 @@ from voxlatch.install import install
 from voxlatch.link import staging
 from voxlatch.link import unit as link_unit
 from voxlatch.link.connection import Connection
+from voxlatch.sim.world import World
 from voxlatch.sync import room
 from voxlatch_unit.link import frames
 from voxlatch_unit.storage import records, voices
@@ -269,3 +270,31 @@ def test_another_board_is_refused_by_name_and_keeps_its_firmware(door, tmp_path,
     with shipping(changed(tmp_path, board)), pytest.raises(VoxlatchError, match=name):
         install(door.site, door.sim.port)
     assert opens(door)
+
+
+def test_a_units_kind_changes_with_its_firmware_or_not_at_all(tmp_path, monkeypatch):
+    """A board that is wired for a line was installed as a door by mistake."""
+    mistaken = firmware.files("door", 0)
+    monkeypatch.setattr(firmware, "files", lambda *target: mistaken)
+    with rig_of(tmp_path, "line") as rig:
+        monkeypatch.undo()
+        with shipping(changed(tmp_path, at_start("1 // 0"))), pytest.raises(VoxlatchError):
+            install(rig.site, rig.sim.port, "line")
+        with rig.connect() as unit:
+            assert (unit.kind, unit.mode) == ("door", "service")
+        install(rig.site, rig.sim.port, "line")
+        with rig.connect() as unit:
+            assert unit.description["ready"] and not unit.differing(firmware.files("line", 0))
+
+
+@pytest.mark.parametrize(("board", "pins"), [("pico2", {23}), ("pico2w", set())])
+def test_a_line_on_a_pico_2_updates_and_leaves_the_radios_pins_alone(
+    tmp_path, monkeypatch, board, pins
+):
+    driven = set()
+    monkeypatch.setattr(World, "drive", lambda world, pin, high: driven.add(pin))
+    with rig_of(tmp_path, "line", board=board) as rig:
+        with shipping(changed(tmp_path, at_start("pass"))):
+            install(rig.site, rig.sim.port)
+        assert mode(rig) == "service" and room.most_codes(rig.site.units.all()[0]) == 500
+    assert driven & {23, 24, 25, 29} == pins
