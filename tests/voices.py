@@ -6,7 +6,7 @@ import numpy as np
 from scipy.signal import resample
 
 from voxlatch import audio, speech
-from voxlatch.speech.vectors import demo_take
+from voxlatch.speech.vectors import demo_take, widened
 from voxlatch_unit import RATE
 from voxlatch_unit.speech import Model, Verifier
 
@@ -14,20 +14,25 @@ ROOM_TONE = int(0.4 * RATE)  # at each end of a real take
 
 
 @cache
-def demo(name):
-    return demo_take(name)
+def demo(name, wideband=False):
+    return widened(demo_take(name)) if wideband else demo_take(name)
 
 
 @cache
-def demo_reference(method):
-    return speech.enrol(method, [demo(f"customer-{n}") for n in range(1, 6)], {}).reference
+def demo_reference(method, wideband=False):
+    return speech.enrol(
+        method, [demo(f"customer-{n}", wideband) for n in range(1, 6)], {}
+    ).reference
 
 
 @cache
 def takes(speech_folder, name, speaker, phrase=0):
     """The first ten takes of a set's speaker and phrase, each by its number in order of name."""
     folder = sorted((speech_folder / "phrases" / name).iterdir())[phrase]
-    return [audio.read(file) for file in sorted(sorted(folder.iterdir())[speaker].iterdir())[:10]]
+    return [
+        audio.read(file, wideband=True)
+        for file in sorted(sorted(folder.iterdir())[speaker].iterdir())[:10]
+    ]
 
 
 def pcm(*parts):
@@ -71,9 +76,9 @@ def play(method, reference, samples, adaptation=b"", carried=0):
     verifier = Verifier(Model(speech.model_file(method)))
     verifier.begin(reference, adaptation, 1, carried)
     heard = 0
-    for block in audio.blocks(samples):
+    for block, upper in audio.blocks(samples):
         heard += len(block)
-        if verifier.hear(block):
+        if verifier.hear(block, upper):
             break
     return verifier, heard / RATE
 

@@ -16,9 +16,19 @@ from pathlib import Path
 from unittest.mock import patch
 
 from voxlatch import audio, speech
-from voxlatch.demo import VOICES
+from voxlatch.speech.vectors import demo_take, widened
 from voxlatch_unit import BLOCK, RATE
-from voxlatch_unit.speech import Model, Verifier, analyser, endpointer, front_end, hot, matcher
+from voxlatch_unit.speech import (
+    Model,
+    Verifier,
+    analyser,
+    endpointer,
+    front_end,
+    hot,
+    matcher,
+    network,
+    upper_band,
+)
 from voxlatch_unit.speech.cepstrum import front_end as contours
 from voxlatch_unit.speech.cepstrum import hot as cepstrum_hot
 from voxlatch_unit.speech.cepstrum import matcher as cepstrum_matcher
@@ -30,11 +40,11 @@ from .armv6m import Core
 SOURCE = Path(hot.__file__).parent
 _SHARED = "loops_thumb", "spectrum", "endpointer"
 KERNEL_MODULES = {
-    "default": (*_SHARED, "pitch", "inputs", "network", "warp", "cues", "matcher"),
+    "default": (*_SHARED, "pitch", "inputs", "network", "warp", "cues", "matcher", "bands"),
     "cepstrum": (*_SHARED, "cepstrum/loops_thumb", "cepstrum/contours", "cepstrum/warp"),
 }
 CALLERS = {
-    "default": (analyser, endpointer, front_end, matcher),
+    "default": (analyser, endpointer, front_end, network, upper_band, matcher),
     "cepstrum": (analyser, endpointer, contours, cepstrum_matcher, cepstrum_warp),
 }
 _SHARED_HOT = [name for name, value in vars(hot).items() if callable(value)]
@@ -77,7 +87,7 @@ def running_on(method: str, core: Core, names: list[str]) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Run:
-    """One verification of the demo's customer, with its kernels on a core."""
+    """One verification of the demo's customer in both bands, with its kernels on a core."""
 
     core: Core
     verifier: Verifier
@@ -90,12 +100,12 @@ class Run:
 
 
 def run(method: str, core: Core, names: list[str]) -> Run:
-    *takes, test = (audio.read(VOICES / f"customer-{n}.flac") for n in range(1, 7))
+    *takes, test = (widened(demo_take(f"customer-{n}")) for n in range(1, 7))
     verifier = Verifier(Model(speech.model_file(method)))
     verifier.begin(speech.enrol(method, takes, {}).reference, b"", 1)
     with running_on(method, core, names):
         heard = enumerate(audio.blocks(test), 1)
-        return Run(core, verifier, next(count for count, block in heard if verifier.hear(block)))
+        return Run(core, verifier, next(count for count, block in heard if verifier.hear(*block)))
 
 
 def race(method: str, model: type[Core] = Core) -> tuple[Run, dict[str, int]]:

@@ -2,5 +2,6 @@
 
 VERSION = "0.3.0.dev0"
 
-RATE = 8000  # samples a second, from the microphone or the line
+RATE = 8000  # samples a second, from the line, and in each band of the microphone
+WIDE_RATE = 16000  # from the microphone
 BLOCK = 160  # samples handled at a time: 20 ms

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from . import times
 from .site import Customer, Site
 from .site.log import Event
-from .text import count
+from .text import count, some
 
 DAYS = 30
 _FEWEST_REFUSALS = 3
@@ -58,6 +58,22 @@ def replayed(site: Site) -> dict[str, int]:
 
 def on_replays(name: str, refusals: int) -> str:
     return f"A recording of {name} was refused {count(refusals, 'time')}, so {_NEW_CODE}."
+
+
+def narrowband(site: Site) -> list[str]:
+    """Those whom a door admits, though their takes lack the upper band that it hears."""
+    if site.config.method() != "default":
+        return []
+    doors = (unit for unit in site.units.all() if unit.kind == "door")
+    admitted = {customer.name for door in doors for customer in site.units.customers(door)}
+    return [name for name in site.voices.narrowband() if name in admitted]
+
+
+def on_narrowband(names: list[str]) -> str:
+    return (
+        f"The takes of {some(names)} have a telephone's bandwidth. They work, but takes from a "
+        "door would be refused less often (`host enroll NAME --replace --port DOOR`)."
+    )
 
 
 def often_refused(site: Site) -> list[Struggling]:

@@ -10,7 +10,7 @@ from voxlatch_unit import BLOCK, RATE
 from voxlatch_unit.storage import fingerprints, records, voices
 
 from . import audio, speech
-from .audio import Samples
+from .audio import Samples, bands
 from .demo import VOICES
 from .link import Unit
 from .speech import replay
@@ -45,12 +45,12 @@ def bench(
 ) -> Timings:
     """`method` is the one that the unit has been synced with. Nothing stays on the unit."""
     unit.check_model(speech.model_file(method))
-    takes = [phrase_of(PHRASE_SECONDS, n) for n in range(1, 6)]
+    phrases = [phrase_of(PHRASE_SECONDS, n) for n in range(1, 7)]
+    *takes, tried = (bands.paired(p, p if unit.kind == "door" else None) for p in phrases)
     reference = speech.enrol(method, takes, {}).reference
     heard = [replay.fingerprint(take) for take in takes] * (room.MOST_FINGERPRINTS // len(takes))
-    phrase = phrase_of(PHRASE_SECONDS, 6)
     upload = b"".join(records.pieces("reference", bytes(voices.ENROLMENT_SIZE), reference))
-    upload += (phrase // 256 + 128).astype(np.uint8).tobytes()
+    upload += (phrases[-1] // 256 + 128).astype(np.uint8).tobytes()
     upload += b"".join(heard) + fingerprints.trailer(len(heard), len(heard))
     unit.upload(upload, advance)
     reply = unit.request("bench")
@@ -66,5 +66,5 @@ def bench(
         last_sound_to_decision_ms=round(reply["after_sound_us"] / 1000, 1),
         heap_free_bytes=reply["heap_free"],
         dropped_samples=reply["dropped"],
-        score_matches_host=reply["score"] == speech.verify(method, reference, phrase).score,
+        score_matches_host=reply["score"] == speech.verify(method, reference, tried).score,
     )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from voxlatch_unit.storage import voices
 
 from . import speech
-from .audio import Recording, as_samples
+from .audio import Recording, as_samples, bands
 from .errors import VoxlatchError
 from .site import Customer, Site
 from .speech.digits import Digits, check_prompt
@@ -22,7 +22,7 @@ def verifier(
 ) -> Callable[[Recording], speech.Decision]:
     """Of their phrase, or of an answer to those `digits`.
 
-    A unit scores as its door would, with its strictness and whatever it has learnt.
+    A unit scores as its door would, with its strictness, its bandwidth and whatever it has learnt.
     """
     customer, part = site.customers.get(customer), "phrase" if digits is None else "digits"
     if digits is not None:
@@ -50,7 +50,14 @@ def verifier(
         raise VoxlatchError(
             f"{record.name} lacks a good reference for {customer.name}: run `host sync`."
         )
-    return lambda recording: unit.verify(customer.id, as_samples(recording), digits)
+
+    def score(recording: Recording) -> speech.Decision:
+        samples = as_samples(recording)
+        return unit.verify(
+            customer.id, samples if unit.kind == "door" else bands.lower(samples), digits
+        )
+
+    return score
 
 
 def _here(

@@ -35,10 +35,10 @@ def _fill(words, start, end, level):
 def from_microphone(halves, start, block):
     words = memoryview(halves).cast("B").cast("I")
     first = words[start & 2047 :][: len(block)].tolist()
-    samples = [((w ^ 0x800000) >> 5) - 0x40000 for w in first + words[: 160 - len(first)].tolist()]
+    samples = [((w ^ 0x800000) >> 5) - 0x40000 for w in first + words[: 320 - len(first)].tolist()]
     if not -32768 <= min(samples) <= max(samples) <= 32767:
         samples = [min(max(sample, -32768), 32767) for sample in samples]
-    block[:160] = array("h", samples)
+    block[:320] = array("h", samples)
 
 
 def emphasise(samples, signal, count, emphasis):

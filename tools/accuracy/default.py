@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from voxlatch.audio import Samples
+from voxlatch.audio import Samples, bands
 from voxlatch.evaluation import Condition, Protocol, Result
 from voxlatch.evaluation.bench import CLEAR, STANDARD
 from voxlatch.evaluation.cases import conditions
@@ -22,9 +22,10 @@ from .study import SETS, Study
 
 class Whispered(Condition):
     def hear(self, take: Take) -> Samples:
-        sound = super().hear(take).astype(np.float32)
-        quiet = whisper(np.random.default_rng(zlib.crc32(take.name.encode())), sound)
-        return to_samples(quiet * sound.std() / quiet.std())
+        sound, rate = bands.to_pcm(super().hear(take))
+        random = np.random.default_rng(zlib.crc32(take.name.encode()))
+        quiet = whisper(random, sound.astype(np.float32), rate)
+        return bands.from_pcm(to_samples(quiet * sound.std() / quiet.std()), rate)
 
 
 def thresholds(study: Study) -> Table:

@@ -10,10 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from voxlatch.audio import Samples
+from voxlatch.audio import Samples, bands
 from voxlatch.evaluation.systems import Verdict
 from voxlatch.speech.phrase import Floats
-from voxlatch_unit import RATE
 
 
 @cache
@@ -30,7 +29,8 @@ class Resemblyzer:
     def analyse(self, samples: Samples) -> Floats:
         from resemblyzer import preprocess_wav
 
-        return _encoder().embed_utterance(preprocess_wav(samples / np.float32(32768), RATE))
+        sound, rate = bands.to_pcm(samples)
+        return _encoder().embed_utterance(preprocess_wav(sound / np.float32(32768), rate))
 
     def enrol(self, takes: Sequence[Floats], others: Sequence[Sequence[Floats]]) -> Floats:
         mean = np.mean(takes, axis=0)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from voxlatch.audio import Samples
+from voxlatch.audio import Samples, bands
 from voxlatch.evaluation.bench import CLEAR
 from voxlatch.evaluation.result import Table
 from voxlatch_unit import RATE
@@ -37,6 +37,11 @@ def table(study: Study) -> Table:
     return Table("", ["The customer says", *TRAINING_SETS], rows)
 
 
+def _joined(parts: list[Samples]) -> Samples:
+    """Some speakers' own microphones have no upper band."""
+    return np.concatenate([bands.split(bands.join(part)) for part in parts])
+
+
 def _variations(
     aside: Samples, own: list[Samples], other: list[Samples]
 ) -> Iterator[tuple[str, Samples]]:
@@ -46,12 +51,12 @@ def _variations(
     for take in own:
         lead, short = take[:_ROOM_TONE], _ROOM_TONE // 2
         yield "The phrase", take
-        yield "The phrase, after 0.8 s of a bystander", np.concatenate([lead, aside, take[short:]])
-        yield "The phrase, and then the bystander", np.concatenate([take[:-short], aside, lead])
+        yield "The phrase, after 0.8 s of a bystander", _joined([lead, aside, take[short:]])
+        yield "The phrase, and then the bystander", _joined([take[:-short], aside, lead])
         ending = split(other[0], 2 / 3)[1]
         yield (
             "The phrase with its last third changed",
-            np.concatenate([split(take, 2 / 3)[0], ending]),
+            _joined([split(take, 2 / 3)[0], ending]),
         )
         yield from (("Half of the phrase", half) for half in split(take, 1 / 2))
     yield from (("Another phrase", take) for take in other)

@@ -16,7 +16,7 @@ from voxlatch.evaluation.corpus import Take
 from voxlatch.evaluation.result import Table
 from voxlatch.speech import METHODS
 
-from . import ablation, adaptation, default, phrases, praat, timing
+from . import ablation, adaptation, default, door, people, phrases, praat, timing
 from .cells import eers, errors, pairs
 from .study import SETS, Study
 
@@ -161,7 +161,9 @@ def _stacked(tables: dict[str, Table]) -> Table:
 
 SECTIONS: dict[str, Callable[[Study], Table]] = {
     "neural": default.neural,
+    "door": door.table,
     "default": default.thresholds,
+    "people": people.table,
     "phrases": phrases.table,
     "adaptation": adaptation.table,
     "ablation": ablation.table,

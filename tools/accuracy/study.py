@@ -1,4 +1,4 @@
-"""The four reference sets, and the models that may fairly be measured on each."""
+"""The reference sets, and the models that may fairly be measured on each."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -15,13 +15,14 @@ from voxlatch.speech.cepstrum import training
 from ..train_default.training import CHECKPOINTS, FOLDS, Recipe, Trainer
 
 SETS = ("arabic", "mandarin", "english", "calls")
-TRAINING_SETS = SETS[:2]
+TRAINING_SETS = SETS[:2]  # which train the 1980 method, and calibrate the default
 
 
 class Study:
     def __init__(self, speech: Path, bench: Bench, checkpoints: Path = CHECKPOINTS) -> None:
         self.speech, self.bench, self.checkpoints = speech, bench, checkpoints
         self.sets = {name: read_corpus(speech / "phrases" / name) for name in SETS}
+        self.studio = read_corpus(speech / "phrases" / "studio")
         self.street = Condition(noises=(speech / "noise" / "city.flac",), snr_db=15)
         self.any_noise = Condition(noises=tuple(sorted(speech.glob("noise/*.flac"))), snr_db=15)
         self.room = Condition(rooms=tuple(sorted(speech.glob("rooms/*.flac"))), direct_db=6)

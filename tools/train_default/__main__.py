@@ -1,6 +1,6 @@
 """Retrain the shipped default model. Needs the `train` extra.
 
-python -m tools.train_default SPEECH_FOLDER
+python -m tools.train_default CORPUS
 """
 
 import argparse
@@ -13,10 +13,10 @@ from .training import CHECKPOINTS, FOLDS, Recipe, Trainer
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("speech", type=Path, help="the folder that holds phrases/ and words/")
-    parser.add_argument("--checkpoints", type=Path, default=CHECKPOINTS, help="needs 1.5 GB")
+    parser.add_argument("corpus", type=Path, help="what `python -m tools.corpus` wrote")
+    parser.add_argument("--checkpoints", type=Path, default=CHECKPOINTS, help="needs 4 GB")
     arguments = parser.parse_args()
-    model = Trainer(arguments.speech, arguments.checkpoints, Recipe()).model(tuple(range(FOLDS)))
+    model = Trainer(arguments.corpus, arguments.checkpoints, Recipe()).model(tuple(range(FOLDS)))
     target = Path(speech.__file__).with_name("default.model")
     print(f"{target}: {target.write_bytes(model)} bytes")
 

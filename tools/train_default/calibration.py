@@ -12,52 +12,59 @@ from voxlatch.speech.default.matching import warps
 from voxlatch.speech.default.templates import Traits, average
 from voxlatch.speech.phrase import Floats
 from voxlatch_unit.speech import cues
-from voxlatch_unit.speech.cues import CUES
+from voxlatch_unit.speech.cues import CUES, UPPER_TRUST
 
 from .design import whole
 from .phrases import Speaker
 
-# A trial has the matcher's cues, and then the template's traits.
-AGREEMENT, FEWNESS, VOICING, CLARITY = TRAITS = range(CUES, CUES + len(Traits._fields))
+# A path has the matcher's cues and its trust in the upper band, and then the template's traits.
+AGREEMENT, CLARITY = TRAITS = range(CUES + 1, CUES + 1 + len(Traits._fields))
 
 _NAT = 100
-_RECOGNISED = -300
-_LIMITED = [cues.COMMONNESS, cues.COLOUR]  # so that no odd sound earns much
+_RECOGNISED = -500
 _UNLIMITED = 1 << 14
+_LOWER = [cues.LIKENESS, cues.COMMONNESS, cues.COLOUR, cues.SHARED, *TRAITS]
+_UPPER = [cues.UPPER_LIKENESS, cues.UPPER_COMMONNESS, cues.UPPER_SHARED, cues.SHARED]
+_LIMITED = [cues.COMMONNESS, cues.COLOUR, cues.UPPER_COMMONNESS]  # so that no odd sound earns much
 # These count only past a knee: short of it, they say as much of the speaker as of the place.
 _KNEES = {
-    cues.SHARED_COLOUR: (150, 700),
-    AGREEMENT: (820, 880),
-    FEWNESS: (0, 333),
-    VOICING: (0, 600),
+    cues.SHARED: (200, 1000),
+    cues.UPPER_SHARED: (650, 1000),
+    AGREEMENT: (550, 820),
     CLARITY: (0, 350),
 }
-# Real strangers who share a door come closer than those of made-up scenes. These multiply the
-# weights that tell of such a door, by enough to hold the false accepts on `calls` there too.
-_CAUTION = {cues.SHARED_COLOUR: 1.8, VOICING: 1.6, CLARITY: 1.2}
-# The genuine trials' share of the cost. A small one fits the scores best where few impostors pass,
-# which is where the threshold lies.
+# Regression weighs these too lightly, as the rest of a speaker's own microphone speaks for them.
+# Each factor holds the false accepts where all share a room or a noise, and counts past the knee.
+_CAUTION = {cues.SHARED: 1.15, cues.UPPER_SHARED: 1.3, CLARITY: 3.5}
+# The genuine trials' share of the cost. A small one fits the scores best where few
+# impostors pass, which is where the threshold lies.
 _PRIOR = 0.01
 
 
 class Trial(NamedTuple):
     genuine: bool
-    paths: Floats  # a row of cues for each that the matcher scores
+    paths: Floats  # a row of cues and traits for each that the matcher scores
 
 
 def trials(model: bytes, scene: list[Speaker]) -> Iterator[Trial]:
     """Everybody's try against each customer."""
     method = Default(model)
     tries = [method.analyse(speaker.tried).frames for speaker in scene]
-    for customer in scene:
+    for number, customer in enumerate(scene):
         takes = [take for take in map(method.analyse, customer.enrolment) if not take.fault]
+        if len(takes) < 2:
+            continue
         phrases, echoed = [take.parameters for take in takes], [*map(method.echoed, takes)]
-        for count in {2, len(phrases)} if len(phrases) > 1 else ():
+        for count in {2, len(phrases)}:
             template, traits = average(method.design, phrases[:count], echoed[:count], takes)
-            for speaker, warp in zip(scene, warps(method.design, template, tries), strict=True):
-                paths = [[*warp.cues[:CUES], *traits] for s in warp.scores() if s is not None]
+            for n, warp in enumerate(warps(method.design, template, tries)):
+                paths = [
+                    [*warp.cues[: CUES + 1], *traits]
+                    for score, _ in warp.scores()
+                    if score is not None
+                ]
                 if paths:
-                    yield Trial(speaker is customer, np.array(paths))
+                    yield Trial(n == number, np.array(paths))
 
 
 def fit(everything: Sequence[Trial], without: Collection[int] = ()) -> dict[str, Any]:
@@ -65,42 +72,61 @@ def fit(everything: Sequence[Trial], without: Collection[int] = ()) -> dict[str,
     limits = np.tile([0.0, _UNLIMITED], (TRAITS.stop, 1))
     limits[list(_KNEES)] = list(_KNEES.values())
     last = np.array([trial.paths[-1] for trial in everything])
-    limits[_LIMITED] = np.percentile(last[:, _LIMITED], [1, 99], axis=0).T.round()
+    for cue in _LIMITED:
+        limits[cue] = np.percentile(last[last[:, cue] > 0, cue], [1, 99]).round()
     held = [trial.paths.clip(*limits.T) for trial in everything]
+    genuine = np.array([trial.genuine for trial in everything])
+    costs = np.where(genuine, _PRIOR / genuine.sum(), (1 - _PRIOR) / (~genuine).sum())
+    lower, upper = ([cue for cue in used if cue not in without] for used in (_LOWER, _UPPER))
 
     # A trial counts by its best path, which the weights in turn choose.
-    used = [cue for cue in range(TRAITS.stop) if cue not in without]
-    genuine = np.array([trial.genuine for trial in everything])
-    rows, weights = last.clip(*limits.T), np.zeros(TRAITS.stop)
+    rows, weights, bases = last.clip(*limits.T), np.zeros((2, TRAITS.stop)), np.zeros(2)
     for _ in range(3):
-        weights[used], base = _regress(rows[:, used], genuine)
-        rows = np.array([paths[(paths @ weights).argmax()] for paths in held])
+        weights[0, lower], bases[0] = _regress(rows[:, lower], genuine, costs)
+        rows = np.array([paths[(paths @ weights[0]).argmax()] for paths in held])
+    scores, trust = rows @ weights[0] + bases[0], rows[:, UPPER_TRUST] / 256
+    if cues.UPPER_LIKENESS in upper and (wide := trust > 0).any():
+        given = (each[wide] for each in (rows[:, upper], genuine, costs, scores, trust))
+        weights[1, upper], bases[1] = _regress(*given)
     for cue, factor in _CAUTION.items():
-        base -= (factor - 1) * max(weights[cue] * limits[cue])  # no change short of the knee
-        weights[cue] *= factor
+        bases -= (factor - 1) * np.outer(weights[:, cue], limits[cue]).max(axis=1)
+        weights[:, cue] *= factor
+    bases += weights[:, :CUES] @ limits[:CUES, 0]  # the matcher counts each from its least
     return {
         "cue_limits": whole(limits[:CUES]),
-        "cue_weights": whole(256 * _NAT * weights[:CUES]),
+        "cue_weights": whole(256 * _NAT * weights[0, :CUES]),
+        "upper_weights": whole(256 * _NAT * weights[1, :CUES]),
+        "upper_bias": round(_NAT * bases[1]),
         "recognised": _RECOGNISED,
         "enrolment": {
-            "base": round(_NAT * base),
-            "weights": whole(256 * _NAT * weights[CUES:]),
-            "limits": whole(limits[CUES:]),
+            "base": round(_NAT * bases[0]),
+            "weights": whole(256 * _NAT * weights[0, TRAITS]),
+            "limits": whole(limits[TRAITS]),
             "threshold": _UNLIMITED,
         },
     }
 
 
-def _regress(rows: Floats, genuine: Floats) -> tuple[Floats, float]:
-    """Logistic regression at the prior, which is then taken out of the offset."""
+def _regress(
+    rows: Floats,
+    genuine: Floats,
+    costs: Floats,
+    scores: Floats | None = None,
+    trust: Floats | None = None,
+) -> tuple[Floats, float]:
+    """Logistic regression at the prior. Given `scores`, it fits what may only be added to those."""
     means, spreads = rows.mean(axis=0), rows.std(axis=0)
-    signed = np.column_stack([(rows - means) / spreads, np.ones(len(rows))])
-    signed *= np.where(genuine, 1, -1)[:, None]
-    shares = np.where(genuine, 1 / genuine.sum(), (1 / _PRIOR - 1) / (len(rows) - genuine.sum()))
+    standard = np.column_stack([(rows - means) / spreads, np.ones(len(rows))])
+    signs = np.where(genuine, 1, -1)
 
     def cost(weights: Floats) -> tuple[float, Floats]:
-        margins = signed @ weights
-        return shares @ np.logaddexp(0, -margins), -(shares * expit(-margins)) @ signed
+        ratios, slopes = standard @ weights, np.ones(len(rows))
+        if scores is not None and trust is not None:
+            slopes = trust * (ratios > 0)
+            ratios = scores + slopes * ratios
+        margins = signs * (ratios + logit(_PRIOR))
+        gradient = -(costs * expit(-margins) * signs * slopes) @ standard
+        return costs @ np.logaddexp(0, -margins) / _PRIOR, gradient / _PRIOR
 
-    *standard, offset = minimize(cost, np.zeros(signed.shape[1]), jac=True).x
-    return standard / spreads, offset - means @ (standard / spreads) - logit(_PRIOR)
+    *weights, offset = minimize(cost, np.eye(standard.shape[1])[0], jac=True).x
+    return weights / spreads, offset - means @ (weights / spreads)

@@ -13,13 +13,16 @@ from voxlatch_unit.speech.pitch import LAGS, SPAN
 from voxlatch_unit.speech.spectrum import DB
 
 HIDDEN = 256
-FEATURES = 48  # a direction and a confidence
+UPPER_HIDDEN = 128
+FEATURES = 32  # a direction and a confidence
 
 
 # With these the matcher scores every path that it finds, so that calibration can see their cues.
 UNCALIBRATED = {
     "cue_limits": [[0, 0]] * CUES,
     "cue_weights": [0] * CUES,
+    "upper_weights": [0] * CUES,
+    "upper_bias": 0,
     "recognised": 1,
 }
 
@@ -51,8 +54,8 @@ def design() -> dict[str, Any]:
         "margins": [-60, 0, 110],
         "lowest_pass": 200,
         "near_miss": 100,
-        "widest_gap": 280,
-        "clear_margin": 200,
+        "wholeness": [825, 32, -256],  # refuses about 2% of good tries
+        "clear_margin": 130,
         "echo_weight": 2,
     }
 

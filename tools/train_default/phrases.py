@@ -8,15 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from voxlatch.audio import Samples
-from voxlatch_unit import RATE
+from voxlatch.audio import Samples, bands
+from voxlatch_unit import WIDE_RATE as RATE
 
-from .acoustics import BOTH, DESK, DOOR, Places, Random, heard, whisper
+from .acoustics import BOTH, DESK, DOOR, Places, Random, colour, heard, low_pass, whisper
 from .voices import Cast, Voices
 
 _SPEAKERS = 8
 _CUSTOMERS = 4  # of those; the others are only impostors
-_AT_THE_DOOR = 0.35  # of enrolments
+_ODD_MICROPHONES = 0.3  # of the scenes
+_AT_THE_DOOR = 0.5  # of enrolments
 _QUIET = int(0.4 * RATE)  # at each end
 
 
@@ -45,18 +46,20 @@ def scene(voices: Voices, random: Random) -> list[Speaker]:
     enrolling = [[(who, take) for take in said[who][:count]] for who in customers]
     longest = max(len(take) for _, take in chain(tries, *enrolling))
     size = int(np.ceil((1.25 * longest + 2 * _QUIET) / RATE)) * RATE
-    cast = Cast(voices, random, random.choice([0.1, 0.1, 0.3, 0.6]))
+    cast = Cast(voices, random, random.choice([0.05, 0.1, 0.3, 0.6]), (0.7, 1))
+    if random.random() < _ODD_MICROPHONES:
+        cast.microphone += colour(random, 1) + low_pass(random.uniform(4500, 9000), 20)
     whispered = random.random() < 0.08
 
     def play(takes: list[tuple[str, NDArray]], places: Places) -> list[Samples]:
         spoken = [cast.say(who, np.pad(take, (_QUIET, 0)), size) for who, take in takes]
-        spectra = np.array([spectrum for spectrum, _ in spoken])
+        spectra = np.array([each.spectrum for each in spoken])
         if whispered:
             spectra = fft.rfft(whisper(random, fft.irfft(spectra)))
         sounds = heard(random, spectra, places, voices.talk)
         sounds = np.rint(sounds * 12000 / np.abs(sounds).max()).astype(np.int16)
-        ends = [(len(t) + 2 * _QUIET) / s for (_, t), (_, s) in zip(takes, spoken, strict=True)]
-        return [sound[: round(end)] for sound, end in zip(sounds, ends, strict=True)]
+        ends = [(len(t) + 2 * _QUIET) / s.speed for (_, t), s in zip(takes, spoken, strict=True)]
+        return [bands.split(sound[: round(end)]) for sound, end in zip(sounds, ends, strict=True)]
 
     if random.random() < _AT_THE_DOOR:
         sounds = iter(play([*chain(*enrolling), *tries], BOTH))
@@ -68,9 +71,9 @@ def scene(voices: Voices, random: Random) -> list[Speaker]:
 
 def _phrase(voices: Voices, random: Random) -> dict[str, list[NDArray]]:
     """Each speaker's takes, in the order recorded, of a real phrase or of a few joined words."""
-    if voices.phrases and random.random() < 0.6:
+    if random.random() < 0.6:
         return voices.phrases[random.choice(list(voices.phrases))]
-    count = random.integers(2, 5 if voices.phrases else 4)
+    count = random.integers(2, 5)
     words = [voices.words[word] for word in random.choice(list(voices.words), count, replace=False)]
     able = [who for who in words[0] if all(who in word for word in words)]
     if len(able) < _SPEAKERS // 2:
@@ -81,7 +84,7 @@ def _phrase(voices: Voices, random: Random) -> dict[str, list[NDArray]]:
 def _joined(words: list[list[Samples]], random: Random) -> Iterator[NDArray]:
     for takes in zip(*words, strict=False):
         yield np.concatenate(
-            [np.pad(_loud(take, random), (0, int(random.integers(800)))) for take in takes]
+            [np.pad(_loud(take, random), (0, int(random.integers(RATE // 10)))) for take in takes]
         )
 
 

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
         @property
         def speaking(self) -> bool: ...
 
-        def hear(self, block: array) -> bool: ...
+        def hear(self, block: array, upper: "array | None") -> bool: ...
 
 
 _WAIT_BLOCKS = 8 * RATE // BLOCK  # for the phrase to begin
@@ -47,6 +47,11 @@ class Dialogue:
         self.chores = chores
         self.alarms = alarms
         self.block = array("h", bytes(2 * BLOCK))
+        self._bands = None
+        if board.ear.rate > RATE:
+            from ..speech.bands import Splitter
+
+            self._bands = Splitter()
         self.heard_at = clock.now()  # when the last block was taken for scoring
         self._sound = memoryview(bytearray(BLOCK))
         self._light = Timer()
@@ -140,19 +145,21 @@ class Dialogue:
             self.board.voice.stop()
 
     def listen(self, listener: "Listener", echo_ms: int) -> bool:
-        ear = self.board.ear
+        ear, bands = self.board.ear, self._bands
         started = clock.now()
         self.pause(echo_ms)
         while not ear.ready() and clock.since(started) < _WAKE_MS:
             self.step()
         ear.flush()
-        blocks = turns = 0
+        blocks, turns = -1 if bands else 0, 0  # the band split needs a block to settle
         while clock.since(started) < _LISTEN_MS:
-            heard = ear.read(self.block)
+            heard = ear.read(bands.fresh if bands else self.block)
             if heard:
+                if bands:
+                    bands.split(self.block)
                 self.overhear()
                 self.heard_at = clock.now()
-                if listener.hear(self.block):
+                if blocks >= 0 and listener.hear(self.block, bands.upper if bands else None):
                     return True
                 blocks += 1
                 if blocks >= _WAIT_BLOCKS and not listener.speaking:

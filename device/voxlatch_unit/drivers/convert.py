@@ -11,7 +11,7 @@ _MASK = const(2047)
 @micropython.viper
 def from_microphone(halves: ptr16, start: int, block: ptr16) -> object:
     """24 bits to 16, with 18 dB of gain: full scale is 102 dB SPL, and louder saturates."""
-    for i in range(_BLOCK):
+    for i in range(2 * _BLOCK):
         at = ((start + i) & _MASK) << 1
         sample = ((halves[at + 1] ^ 0x80) << 11 | halves[at] >> 5) - 0x40000
         if sample > 32767:

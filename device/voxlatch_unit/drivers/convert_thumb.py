@@ -7,6 +7,7 @@
 @micropython.asm_thumb
 def from_microphone(r0, r1, r2):
     mov(r3, 160)
+    add(r3, 160)
     mov(r7, 1)
     lsl(r6, r7, 15)
     sub(r6, 1)  # 32767

@@ -11,7 +11,7 @@ from uctypes import addressof
 from . import chip
 
 SIZE_BITS = 11
-SIZE = 1 << SIZE_BITS  # samples: 256 ms
+SIZE = 1 << SIZE_BITS  # samples: 256 ms, or 128 of a door's microphone
 ENDLESS = chip.MOST_TRANSFERS  # hours of sound, and each prompt or phrase starts the count again
 
 

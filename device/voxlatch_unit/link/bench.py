@@ -1,7 +1,7 @@
 """The unit times itself. Imported only when asked, as it takes memory.
 
 It listens as in a visit, drivers and chores and all, but each block that the ear delivers is
-replaced by one of a phrase that the host has uploaded.
+replaced by one of a phrase that the host has uploaded. A door hears it in both bands.
 """
 
 # mypy: disable-error-code="return"
@@ -10,7 +10,7 @@ import gc
 from array import array
 
 from .. import BLOCK
-from ..compat import TYPE_CHECKING, const, micropython, ptr8, ptr16
+from ..compat import ALL, TYPE_CHECKING, const, micropython, ptr8, ptr16
 from ..drivers import clock
 from ..drivers.board import LineBoard
 from ..speech import STRICTNESS
@@ -34,7 +34,7 @@ def _widen(source: ptr8, block: ptr16, count: int) -> object:
 
 
 class _Stopwatch:
-    """Adds up the time spent in a function of one argument, until `remove`."""
+    """Adds up the time spent in a function of one or two arguments, until `remove`."""
 
     def __init__(self, owner: object, name: str) -> None:
         self._owner, self._name = owner, name
@@ -42,9 +42,9 @@ class _Stopwatch:
         self.us = 0
         setattr(owner, name, self._call)
 
-    def _call(self, argument: object) -> "Any":
+    def _call(self, argument: object, more: object = ...) -> "Any":
         began = clock.now_us()
-        result = self._function(argument)
+        result = self._function(argument) if more is ... else self._function(argument, more)
         self.us += clock.since_us(began)
         return result
 
@@ -71,7 +71,7 @@ class _Talker:
         self.blocks = self.began = self.phrase_ended = 0
         self.own_us = self.last_us = 0
 
-    def hear(self, block: array) -> bool:
+    def hear(self, block: array, upper: "array | None") -> bool:
         if not self.blocks:
             self._start()
         began = clock.now_us()
@@ -82,11 +82,13 @@ class _Talker:
             _widen(self._bytes, block, BLOCK)
         else:
             _widen(self._silence, block, BLOCK)
+        if upper:
+            upper[ALL] = block
         self.own_us += clock.since_us(began)
         if self._busy_tone:
             self._busy_tone.hear(block)
         began = clock.now_us()
-        finished = self.guard.hear(block)
+        finished = self.guard.hear(block, upper)
         self.last_us = clock.since_us(began)
         return finished
 

@@ -6,6 +6,7 @@ from .. import BLOCK
 from ..compat import TYPE_CHECKING
 from ..dialogue.common import Abandoned
 from ..storage import flash
+from .frames import DATA_LIMIT
 
 if TYPE_CHECKING:
     from ..customers import Customers
@@ -15,12 +16,14 @@ if TYPE_CHECKING:
     from .server import Call
     from .update import Updates
 
-_BLOCKS_A_PART = 3
 _SAMPLE_BLOCKS = 51
 
 
 class _Recorder:
-    """Sends the host all that it hears, until the phrase ends or, with no verifier, for 1 s."""
+    """Sends the host all that it hears, until the phrase ends or, with no verifier, for 1 s.
+
+    Where there are two bands, a block of the lower is followed by that of the upper.
+    """
 
     def __init__(self, call: "Call", verifier: "Verifier | None") -> None:
         self._call = call
@@ -29,17 +32,22 @@ class _Recorder:
         self._blocks = 0
         self.speaking = False
 
-    def hear(self, block: array) -> bool:
-        self._unsent += bytes(block)
+    def hear(self, block: array, upper: "array | None") -> bool:
+        self._add(block)
+        if upper and self._listener:
+            self._add(upper)
         self._blocks += 1
-        if self._blocks % _BLOCKS_A_PART == 0:
-            self._call.send_part(self._unsent)
-            self._unsent = b""
         if self._listener is None:
             return self._blocks == _SAMPLE_BLOCKS
         finished = self._listener.hear(block)
         self.speaking = self._listener.speaking
         return finished
+
+    def _add(self, block: array) -> None:
+        self._unsent += bytes(block)
+        if len(self._unsent) + 2 * BLOCK > DATA_LIMIT:
+            self._call.send_part(self._unsent)
+            self._unsent = b""
 
     def run(self, dialogue: "Dialogue", prompt: str) -> dict:
         if self._listener:
@@ -100,6 +108,7 @@ class Listening:
         """Score a recording that arrives in chunks, the first of which names the customer.
 
         With `strictness` instead, the reference is the upload, and each stage gives a checksum.
+        With `wideband`, the blocks are in pairs, as the recorder sends them.
         """
         verifier, customers, message = self._verifier(), self._customers, call.message
         if message["offset"] == 0:
@@ -122,8 +131,10 @@ class Listening:
             raise Abandoned("interrupted")
         data, probe = message["data"], self._probe
         more = {"checksums": probe.checksums} if probe else {}
-        for start in range(0, len(data), 2 * BLOCK):
-            if (probe or verifier).hear(array("h", data[start : start + 2 * BLOCK])):
+        size, wideband = 2 * BLOCK, "wideband" in message
+        for at in range(0, len(data), 2 * size if wideband else size):
+            upper = array("h", data[at + size : at + 2 * size]) if wideband else None
+            if (probe or verifier).hear(array("h", data[at : at + size]), upper):
                 self._probe = None
                 return _outcome(verifier) | more | {"finished": True}
         return _outcome(verifier) | more

@@ -25,9 +25,9 @@ class _Probe:
         self._verifier = verifier
         self._blocks = 0
 
-    def hear(self, block: "array") -> bool:
+    def hear(self, block: "array", upper: "array | None") -> bool:
         if self._verifier:
-            self._verifier.hear(block)
+            self._verifier.hear(block, upper)
         self._blocks += 1
         return self._blocks == _BLOCKS
 

@@ -29,14 +29,14 @@ class Guard:
         if path:
             self.peaks.begin()
 
-    def hear(self, block: array) -> bool:
+    def hear(self, block: array, upper: "array | None") -> bool:
         listener = self._verifier.listener
         if self._decided:
             listener.hear(block)
         else:
             if self._path:
                 self.peaks.hear(block)
-            self._decided = self._verifier.hear(block)
+            self._decided = self._verifier.hear(block, upper)
             if self._decided and self._path:
                 self._judge()
         self.speaking = listener.speaking

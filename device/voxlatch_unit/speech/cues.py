@@ -7,11 +7,18 @@ from ..compat import const, micropython, ptr8, ptr32
 LIKENESS = const(0)  # of the rows and the frames that entered them: a Q4 mean by weight
 COMMONNESS = const(1)  # of those frames: a sound that everybody makes alike says less
 COLOUR = const(2)  # how far the tone is from the template's, which lowers anybody's likeness
-SHARED_COLOUR = const(3)  # how far both lean the same way from the usual, which raises it
-CUES = const(4)
-GAP = const(CUES)  # after the cues that are weighed: how badly some part is missing or changed
+SHARED = const(
+    3
+)  # how alike the two mean directions are: a shared channel raises anybody's likeness
+UPPER_LIKENESS = const(4)  # three of those again, for the upper band
+UPPER_COMMONNESS = const(5)
+UPPER_SHARED = const(6)
+CUES = const(7)
+# After the cues that are weighed:
+UPPER_TRUST = const(CUES)  # Q8: how much of that band was heard
+GAP = const(CUES + 1)  # how badly some part is missing or changed
 
-BROAD = const(5)  # the first cepstra, which the network has learnt to look past if both share them
+UPPER_DOUBT = const(600)  # the weight of heard frames that earns half of that trust
 # A row owes a share of the whole's likeness for each of its frames, and some more if it is unheard.
 OWED_SHARE = const(12)  # sixteenths
 OWED_ANYWAY = const(25)  # by the row's confidence and the try's mean one
@@ -21,8 +28,10 @@ _HEARD = const(0)
 _HEARD_LIKENESS = const(1)
 _HEARD_COMMONNESS = const(2)
 _CONFIDENCE = const(3)
-_SUMS = const(4)
+_UPPER_HEARD = const(4)
+_SUMS = const(7)
 _TONE = const(20)
+_RING = const(128)
 
 
 @micropython.viper
@@ -35,18 +44,18 @@ def measure(
     whole = 16 * sums[_HEARD_LIKENESS] // (sums[_HEARD] + 1)
     cues[LIKENESS] = whole
     cues[COMMONNESS] = 16 * sums[_HEARD_COMMONNESS] // (sums[_HEARD] + 1)
+    heard = sums[_UPPER_HEARD]
+    cues[UPPER_LIKENESS] = 16 * sums[_UPPER_HEARD + _HEARD_LIKENESS] // (heard + 1)
+    cues[UPPER_COMMONNESS] = 16 * sums[_UPPER_HEARD + _HEARD_COMMONNESS] // (heard + 1)
+    cues[UPPER_TRUST] = 256 * heard // (heard + UPPER_DOUBT)
 
     colour = 0
-    shared = 0
     for i in range(_TONE):
         tone = 2 * sums[_SUMS + i] // (sums[_CONFIDENCE] + 1)
         sums[_SUMS + i] = tone
         own = template[rows * width + i]
         colour += tone - own if tone > own else own - tone
-        if i >= BROAD:
-            shared += (tone - 128) * (own - 128)
     cues[COLOUR] = colour
-    cues[SHARED_COLOUR] = shared >> 3
 
     # The gap is the greatest debt that any run of rows builds up.
     sure = 0
@@ -62,3 +71,30 @@ def measure(
         if debt > gap:
             gap = debt
     cues[GAP] = gap // (sure + 1)
+
+
+@micropython.viper
+def resemblance(template: ptr8, ring: ptr8, path: ptr32, rows: int, step: int, band: ptr32) -> int:
+    """Thousandths: the product of a band's mean direction in the template and along the path.
+
+    `band` is where it begins in the template, its rows' width, and where a frame has its direction
+    and its confidence. Each mean is Q3, so their product is at most 64 times 8001.
+    """
+    width = band[1]
+    sure = 1
+    heard = 1
+    for row in range(rows):
+        sure += template[band[0] + row * width + width - 1]
+        heard += ring[(path[row] & (_RING - 1)) * step + band[3]]
+    total = 0
+    for i in range(width - 1):
+        own = 0
+        theirs = 0
+        guide = band[0]
+        for row in range(rows):
+            at = (path[row] & (_RING - 1)) * step
+            own += template[guide + width - 1] * (template[guide + i] - 128)
+            theirs += ring[at + band[3]] * (ring[at + band[2] + i] - 64)
+            guide += width
+        total += (8 * own // sure) * (8 * theirs // heard)
+    return total >> 9

@@ -100,7 +100,7 @@ class Answer:
         self._unsure = 0
         self.misspoken = False
 
-    def _push(self, frame: bytearray) -> "int | None":
+    def _push(self, frame: memoryview) -> "int | None":
         self._unsure = self._unsure + 1 if frame[self._shape[1]] < UNSURE else 0
         if self._unsure > PAUSE_KEPT:
             return None

@@ -1,7 +1,7 @@
 """The default front end: blocks of samples in, and a frame out for every two.
 
-A frame is the network's direction, a zero, the network's confidence and commonness, and TONE bytes
-that say how the sound is coloured.
+A frame is the network's direction, a zero, the network's confidence and commonness, TONE bytes that
+say how the sound is coloured, and UPPER bytes for the upper band.
 """
 
 from array import array
@@ -22,8 +22,9 @@ from .inputs import (
     standardise,
 )
 from .model import Model
-from .network import RADIUS, SURE, finish, normalise, rectify
+from .network import describe, rectify
 from .pitch import DECIMATION, FRESH, LAGS, PEAK, SPAN, find_pitch
+from .upper_band import UPPER, UpperBand
 
 TONE = UNDER_PEAK - SMOOTHED
 HEADS = const(2)  # the confidence and the commonness
@@ -41,30 +42,34 @@ class FrontEnd(Analyser):
         self._span, self._lags = zeros("i", SPAN + LAGS), zeros("i", LAGS)
 
         hidden, outputs = len(model.hidden_biases), len(model.output_biases)
-        self._inputs, self._values = zeros("i", INPUTS), bytearray(INPUTS)
+        self._inputs, self._values = zeros("i", INPUTS), memoryview(bytearray(2 * INPUTS))
         self._sums, self._hidden = zeros("i", hidden), bytearray(hidden)
         self._first_shape = array("i", [hidden, INPUTS])
         self._second_shape = array("i", [outputs, hidden])
         self._second_weights = model.weights[hidden * INPUTS :]
-        self._frame = bytearray(model.features + HEADS + TONE)
-        self._tone = memoryview(self._frame)[-TONE:]
-        self._latest_tone = memoryview(self._values)[SMOOTHED:UNDER_PEAK]
+        self._frame = frame = memoryview(bytearray(model.features + HEADS + TONE + UPPER))
+        self._tone, self._upper_frame = frame[-TONE - UPPER : -UPPER], frame[-UPPER:]
+        self._latest_tone = self._values[SMOOTHED:UNDER_PEAK]
+        self.upper = UpperBand(model, self._second_weights[outputs * hidden :], self._values)
         super().__init__(model, 1, CONTEXT)
 
     def begin(self) -> None:
         super().begin()
+        self.upper.begin()
         self._block = self._peak = 0
         for i in range(SPAN):
             self._low[i] = 0
 
     @micropython.native  # as bytecode, its many locals would come from the heap at each call
-    def describe(self, endpointer: Endpointer) -> "bytearray | None":
+    def describe(self, endpointer: Endpointer, upper: "array | None") -> "memoryview | None":
         """Call it after each block. A frame needs REACH blocks at each side of its own two."""
         model, inputs, sums = self.model, self._inputs, self._sums
         block = self._block
         self._block = block + 1
         self._past_levels[block % CONTEXT] = self.levels[0]
         self._pitches[block % CONTEXT] = self._pitch()
+        if upper:
+            self.upper.hear(upper)
         centre = block - REACH
         if centre < REACH:
             return None
@@ -79,11 +84,9 @@ class FrontEnd(Analyser):
             return None
         frame, width = self._frame, model.features
         project(self._second_weights, self._hidden, sums, self._second_shape)
-        finish(sums, model.output_biases, width + 1)
-        normalise(sums, width - 1, RADIUS, frame, 0)
-        frame[width] = min(max(sums[width - 1], 0), SURE)
-        frame[width + 1] = min(max(sums[width], 0), 255)
+        describe(sums, model.output_biases, width - 1, frame, width)
         self._tone[ALL] = self._latest_tone
+        self.upper.describe(self._past_levels[centre % CONTEXT], self._upper_frame)
         return frame
 
     def _pitch(self) -> int:

@@ -7,13 +7,14 @@ from array import array
 
 from ..compat import const, micropython, ptr8
 from .analyser import zeros
-from .cues import CUES, measure
+from .cues import CUES, SHARED, UPPER_SHARED, measure, resemblance
 from .front_end import HEADS, TONE
 from .hot import project
 from .model import Model
 from .reference import ADAPTATION_HEADER, MOST_ROWS, Reference
 from .scorer import Scorer
-from .warp import MOVES, NO_PATH, RING, SUMS, advance, follow
+from .upper_band import UPPER, UPPER_WIDTH
+from .warp import MOVES, NO_PATH, RING, SUMS, advance, follow, follow_upper
 
 _SURE_ENOUGH = const(12)  # of a frame, to learn from it
 _SQUARED_LENGTH = const(61)  # sixty-fourths of the enrolled row's
@@ -49,18 +50,20 @@ class Matcher(Scorer):
     def __init__(self, model: Model, lent: "memoryview | None" = None) -> None:
         super().__init__(model)
         width, header = model.features, struct.calcsize(ADAPTATION_HEADER)
-        self._step = width + HEADS + TONE
+        self._step = width + HEADS + TONE + UPPER
         self._ring, self._moves = bytearray(RING * self._step), bytearray(RING * MOVES)
         # A copy, since project() needs it aligned. It is stored from here once it has adapted.
-        size = header + MOST_ROWS * width + TONE
+        size = header + MOST_ROWS * (width + UPPER_WIDTH) + TONE
         self._adaptation = lent[(len(lent) - size) & ~3 :] if lent else memoryview(bytearray(size))
         self._template = self._adaptation[header:]
         self._shape = array("i", [0, width])
+        self._lower_band = array("i", [0, width, 0, width])
+        self._upper_band = array("i", [0, UPPER_WIDTH, self._step - UPPER, self._step - 2])
         self._origin = bytearray(b"\x40" * (width - 1) + b"\0")  # a frame with no direction
         self._products, self._offsets = zeros("i", MOST_ROWS), zeros("i", MOST_ROWS)
         self._totals, self._path = zeros("i", MOST_ROWS), zeros("i", MOST_ROWS)
         self._weights, self._evidence = zeros("i", MOST_ROWS), zeros("i", MOST_ROWS)
-        self._sums, self.cues = zeros("i", SUMS + TONE), zeros("i", CUES + 1)
+        self._sums, self.cues = zeros("i", SUMS + TONE), zeros("i", CUES + 2)
 
     def begin(self, reference: "bytes | memoryview", adaptation: "bytes | memoryview") -> int:
         """Returns the customer's threshold."""
@@ -71,6 +74,7 @@ class Matcher(Scorer):
         for row in range(own.rows):
             self._totals[row] = NO_PATH
         self.restart(own.rows, own.bias)
+        self._upper_band[0], self.cues[UPPER_SHARED] = own.upper_at, 0
         return own.threshold
 
     def recall(self, row: int, frame: bytearray) -> None:
@@ -94,6 +98,10 @@ class Matcher(Scorer):
             at = self._path[row] % RING * self._step
             if self._ring[at + width] >= _SURE_ENOUGH:
                 _blend(template, own.enrolled, row * width, self._ring, at, width - 1)
+            at += self._step - UPPER
+            if own.wideband and self._ring[at + UPPER_WIDTH - 1] >= _SURE_ENOUGH:
+                upper = own.upper_at + row * UPPER_WIDTH
+                _blend(template, own.enrolled, upper, self._ring, at, UPPER_WIDTH - 1)
         for i in range(TONE):
             at = own.rows * width + i
             template[at] = (7 * template[at] + self._sums[SUMS + i] + 4) >> 3
@@ -101,7 +109,7 @@ class Matcher(Scorer):
         return self._adaptation[: struct.calcsize(ADAPTATION_HEADER) + len(own.enrolled)]
 
     @micropython.native  # as bytecode, so many arguments would come from the heap at each call
-    def _advance(self, frame: bytearray) -> int:
+    def _advance(self, frame: memoryview) -> int:
         template, shape, products = self._template, self._shape, self._products
         now = self._now
         _remember(frame, self._step, self._ring, now % RING * self._step)
@@ -116,11 +124,14 @@ class Matcher(Scorer):
 
     @micropython.native
     def _follow(self, template: memoryview, end: int) -> int:
-        shape, sums = self._shape, self._sums
-        weights, evidence = self._weights, self._evidence
-        first = follow(
-            template, shape, self._ring, self._moves, end, self._path, weights, evidence, sums
-        )
-        if first >= 0:
-            measure(template, shape, weights, evidence, sums, self.cues)
+        shape, sums, ring, path = self._shape, self._sums, self._ring, self._path
+        weights, evidence, cues, step = self._weights, self._evidence, self.cues, self._step
+        first = follow(template, shape, ring, self._moves, end, path, weights, evidence, sums)
+        if first < 0:
+            return first
+        cues[SHARED] = resemblance(template, ring, path, shape[0], step, self._lower_band)
+        if self._reference.wideband:
+            follow_upper(template, shape, ring, path, sums)
+            cues[UPPER_SHARED] = resemblance(template, ring, path, shape[0], step, self._upper_band)
+        measure(template, shape, weights, evidence, sums, cues)
         return first

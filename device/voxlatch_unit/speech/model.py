@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 STRICTNESS = ("relaxed", "normal", "strict")
 
 MODEL_MAGIC = b"VXM"
-MODEL_VERSION = 2
+MODEL_VERSION = 3
 MODEL_HEADER = "<3sBII"  # magic, version, CRC-32 of all after the header, bytes of JSON
 
 REFERENCE_MAGIC = b"VXR"
@@ -33,6 +33,10 @@ _TABLES = {
     "input_gains": "i",
     "hidden_biases": "i",
     "output_biases": "i",
+    "upper_means": "i",
+    "upper_gains": "i",
+    "upper_hidden_biases": "i",
+    "upper_output_biases": "i",
 }
 
 
@@ -74,9 +78,17 @@ class Model:
     input_gains: array  # Q12, below 2^18
     hidden_biases: array
     output_biases: array
+    upper_means: array  # the same four, for the upper band
+    upper_gains: array
+    upper_hidden_biases: array
+    upper_output_biases: array
     cue_limits: list[list[int]]  # each cue's least and most
     cue_weights: list[int]  # Q8
-    widest_gap: int  # in a phrase that counts as whole
+    upper_weights: list[int]  # the same, for the evidence that the upper band adds
+    upper_bias: int
+    wholeness: list[
+        int
+    ]  # that the phrase is whole: a bias, and Q8 weights of the score and the gap
     recognised: int  # a score that only the phrase itself reaches, whoever says it
     clear_margin: int  # on the threshold, to learn from a try
     echo_weight: int  # in a template, of a take in a made-up room against the take itself

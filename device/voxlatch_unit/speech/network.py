@@ -1,10 +1,12 @@
-"""The arithmetic around the network's two matrix products, which loops.project() does.
+"""The arithmetic around a network's two matrix products, which loops.project() does.
 
-The first layer sees every block. Its outputs for two blocks are averaged, and the second layer
-makes one frame of them. Weights are bytes that stand for -128 to 127.
+The lower band's first layer sees every block. Its outputs for two blocks are averaged, and the
+second layer makes one frame of them. Weights are bytes that stand for -128 to 127.
 """
 
 # mypy: disable-error-code="return"
+
+from array import array
 
 from ..compat import SPARE_BITS, const, micropython, ptr8, ptr32
 
@@ -25,7 +27,7 @@ def rectify(sums: ptr32, biases: ptr32, count: int, share: int, hidden: ptr8) ->
 
 
 @micropython.viper
-def finish(sums: ptr32, biases: ptr32, count: int) -> object:
+def _finish(sums: ptr32, biases: ptr32, count: int) -> object:
     """The outputs, in place. Of 256 hidden units, they fit 16 bits, with their sign."""
     pad = int(SPARE_BITS)
     for i in range(count):
@@ -33,8 +35,8 @@ def finish(sums: ptr32, biases: ptr32, count: int) -> object:
 
 
 @micropython.viper
-def normalise(values: ptr32, count: int, radius: int, direction: ptr8, at: int) -> object:
-    """Write at most 64 values of 16 bits at that length, around `radius` + 1. Uses them up."""
+def _normalise(values: ptr32, count: int, direction: ptr8) -> object:
+    """Write at most 64 values of 16 bits at a length of RADIUS, around 64. Uses them up."""
     pad = int(SPARE_BITS)
     peak = 1
     for i in range(count):
@@ -53,6 +55,15 @@ def normalise(values: ptr32, count: int, radius: int, direction: ptr8, at: int) 
         lower = root - (1 << (14 - bit))
         if lower * lower >= squares:
             root = lower
-    gain = (radius << 19) // root
+    gain = (RADIUS << 19) // root
     for i in range(count):
-        direction[at + i] = ((values[i] << pad >> pad) * gain + ((2 * radius + 3) << 18)) >> 19
+        direction[i] = ((values[i] << pad >> pad) * gain + ((2 * RADIUS + 3) << 18)) >> 19
+
+
+@micropython.native  # as bytecode, so many arguments would come from the heap at each call
+def describe(sums: array, biases: array, count: int, frame: memoryview, at: int) -> None:
+    """From the second layer's sums: a direction of `count` bytes, and from `at` the two heads."""
+    _finish(sums, biases, count + 2)
+    _normalise(sums, count, frame)
+    frame[at] = min(max(sums[count], 0), SURE)
+    frame[at + 1] = min(max(sums[count + 1], 0), 255)

@@ -21,6 +21,7 @@ _OWN = {
         ("pitch", "front_end", "_pitches"),
         ("inputs", "front_end", "_inputs"),
         ("hidden", "front_end", "_hidden"),
+        ("upper", "front_end", "_upper_frame"),
         ("features", "front_end", "_frame"),
         ("warp", "matcher", "_totals"),
         ("cues", "matcher", "cues"),
@@ -48,8 +49,8 @@ class Probe:
             for i in range(len(buffer)):  # or they would depend on what the last try left
                 buffer[i] = 0
 
-    def hear(self, block: array) -> bool:
-        finished = self._verifier.hear(block)
+    def hear(self, block: array, upper: "array | None") -> bool:
+        finished = self._verifier.hear(block, upper)
         for stage, buffer in self._buffers:
             self.checksums[stage] = crc32(buffer, self.checksums[stage])
         return finished

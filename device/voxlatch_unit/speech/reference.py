@@ -1,6 +1,7 @@
 """A customer's reference, and the adaptation in which the unit follows their voice.
 
 A template is a row for each frame (a direction around 128, then a confidence), then its tone.
+One from wideband takes goes on with the same rows for the upper band.
 """
 
 import struct
@@ -8,6 +9,7 @@ from binascii import crc32
 
 from .front_end import TONE
 from .model import REFERENCE_HEADER, Model, reference_header
+from .upper_band import UPPER_WIDTH
 
 MOST_ROWS = 80
 RADIUS = 127  # the longest direction
@@ -26,7 +28,10 @@ class Reference:
     ) -> None:
         self.threshold, self.rows, self.bias = reference_header(model, data, FIELDS)
         self.enrolled = memoryview(data)[struct.calcsize(REFERENCE_HEADER + FIELDS) :]
-        if len(self.enrolled) != self.rows * model.features + TONE or self.rows > MOST_ROWS:
+        self.upper_at = self.rows * model.features + TONE
+        upper = len(self.enrolled) - self.upper_at
+        self.wideband = upper > 0
+        if upper != self.wideband * self.rows * UPPER_WIDTH or self.rows > MOST_ROWS:
             raise ValueError("damaged")
         self.checksum = crc32(self.enrolled)
         self.template = self.enrolled

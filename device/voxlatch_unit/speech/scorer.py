@@ -1,11 +1,15 @@
 """Chooses which paths to score, and makes a score of their cues. The host shares this.
 
 A score is a log-likelihood ratio in hundredths of a nat: the customer against somebody else who
-says their phrase. It is the reference's bias plus a weighted sum of the cues.
+says their phrase. It is the reference's bias plus a weighted sum of the cues. The upper band's
+evidence only ever adds to that, so nobody gains by muffling or masking it.
+
+The customer saying something else is a second alternative, with a ratio of its own. Against both
+together, the lesser of the two ratios decides.
 """
 
 from ..compat import TYPE_CHECKING, const
-from .cues import CUES, GAP
+from .cues import CUES, GAP, UPPER_TRUST
 from .model import Model
 
 if TYPE_CHECKING:
@@ -20,6 +24,7 @@ class Scorer:
 
     cues: "Any"
     checks_words = True  # unless somebody does that in another way
+    forfeit = 0  # what the last score lost for a part that is missing or changed
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -48,7 +53,7 @@ class Scorer:
         if not 0 <= self._measure(end) <= self._latest_start:
             return None
         score = self._score()
-        if score >= self.model.recognised and self.whole():
+        if score >= self.model.recognised:
             self._latest_start = min(self._latest_start, end)
         return score
 
@@ -61,16 +66,15 @@ class Scorer:
         raise NotImplementedError
 
     def _score(self) -> int:
-        score = self._bias + self._fuse()
-        return score if self.whole() else min(score, self.model.lowest_pass - 1)
-
-    def whole(self, slack: int = 0) -> bool:
-        """Whether the path last measured has no part missing or changed."""
-        return not self.checks_words or self.cues[GAP] <= self.model.widest_gap + slack
-
-    def _fuse(self) -> int:
-        total = 0
+        model, lower, upper = self.model, 0, 0
         for i in range(CUES):
-            least, most = self.model.cue_limits[i]
-            total += min(max(self.cues[i], least), most) * self.model.cue_weights[i]
-        return total // 256
+            least, most = model.cue_limits[i]
+            value = min(max(self.cues[i], least), most) - least
+            lower += value * model.cue_weights[i]
+            upper += value * model.upper_weights[i]
+        added = max(model.upper_bias + upper // 256, 0) * self.cues[UPPER_TRUST] // 256
+        voice = self._bias + lower // 256 + added
+        bias, by_voice, by_gap = model.wholeness
+        whole = bias + (by_voice * voice + by_gap * self.cues[GAP]) // 256
+        self.forfeit = max(voice - whole, 0) if self.checks_words else 0
+        return voice - self.forfeit

@@ -10,7 +10,7 @@ class Verdict:
         self.accepted = accepted
         self.score = score  # higher is a better match
         self.threshold = threshold
-        self.reason = reason  # why there is no score
+        self.reason = reason  # why there is no score, or "incomplete" if the voice alone would pass
         self.carry = carry  # what this try adds to the next ones of the same visit
 
 
@@ -22,12 +22,14 @@ class Tally:
         self._alone = threshold + model.margins[strictness]  # the threshold of a first try
         self._threshold = max(self._alone - carried, model.lowest_pass)
         self._best: int | None = None
-        self.accepted = False
+        self._incomplete = self.accepted = False
 
-    def note(self, score: "int | None") -> None:
+    def note(self, score: "int | None", forfeit: int = 0) -> None:
+        """`forfeit` is what the score has lost for a part that is missing or changed."""
         if score is not None and (self._best is None or score > self._best):
             self._best = score
             self.accepted = score >= self._threshold
+            self._incomplete = score < self._threshold <= score + forfeit
 
     def verdict(self, fault: str) -> Verdict:
         """`fault` is the endpointer's, if it has found no phrase."""
@@ -35,4 +37,5 @@ class Tally:
         if best is None or (fault and not self.accepted):
             return Verdict(False, None, self._threshold, fault or "wrong length", 0)
         carry = (near - min(max(self._alone - best, 0), 2 * near)) // 2
-        return Verdict(self.accepted, best, self._threshold, "", carry)
+        reason = "incomplete" if self._incomplete else ""
+        return Verdict(self.accepted, best, self._threshold, reason, carry)

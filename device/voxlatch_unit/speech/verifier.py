@@ -60,17 +60,17 @@ class Verifier:
             self._tally = Tally(self.model, threshold, strictness, carried)
             self._matching = True
 
-    def hear(self, block: array) -> bool:
-        """Take the next block. True once there is a verdict. Waits for speech for ever."""
+    def hear(self, block: array, upper: "array | None") -> bool:
+        """Take the next block of each band. True at a verdict. Waits for speech for ever."""
         endpointer, tally = self.listener.endpointer, self._tally
         if tally.accepted or endpointer.finished:
             return True
         self.listener.hear(block)
         self.speaking = endpointer.speaking
         self._phrase_heard |= endpointer.paused
-        frame = self.front_end.describe(endpointer)
+        frame = self.front_end.describe(endpointer, upper)
         if frame is not None and self._matching:
-            tally.note(self.push(frame))
+            tally.note(self.push(frame), self.matcher.forfeit)
         return tally.accepted or endpointer.finished
 
     def verdict(self) -> Verdict:

@@ -22,15 +22,19 @@ SKIPPING = const(78)  # the cost of the first of two rows, for each step of its 
 STAYING = const(2)  # and of staying, for each step of the frame's confidence and of unlikeness
 WAITING = const(500)  # and of staying at all
 
-_TONE = const(20)  # as in front_end.py, but viper needs its constants in the module
+# As in front_end.py and upper_band.py, but viper needs its constants in the module.
+_TONE = const(20)
+_UPPER_WIDTH = const(16)
+_AFTER = const(2 + _TONE + _UPPER_WIDTH + 1)  # bytes of a frame after its direction
 
 # What follow() sums, before the tone.
 HEARD = const(0)  # over the rows: the weight, which is the product of both confidences
 HEARD_LIKENESS = const(1)  # their likeness, by weight
 HEARD_COMMONNESS = const(2)
 CONFIDENCE = const(3)  # over the path's frames: their own, which weighs their tone
-SUMS = const(4)
-DUE = const(16)  # added to a frame's confidence as it enters a row: silence must not hide a row
+UPPER_HEARD = const(4)  # and follow_upper() the first three again, for the upper band
+SUMS = const(7)
+DUE = const(31)  # added to a frame's confidence as it enters a row: silence must not hide a row
 # Any onset is like the first rows, so a path may begin at a cough and wait there for the phrase.
 OPENING = const(4)
 
@@ -110,7 +114,7 @@ def follow(
     while row >= 0:
         if end - frame >= RING - 1:
             return -1
-        at = (frame & (RING - 1)) * (width + 2 + _TONE)
+        at = (frame & (RING - 1)) * (width + _AFTER)
         guide = row * width
         likeness = 0 - UNLIKE
         for i in range(width - 1):
@@ -139,3 +143,21 @@ def follow(
         if not entering:
             frame -= 1
     return frame + 1
+
+
+@micropython.viper
+def follow_upper(template: ptr8, shape: ptr32, ring: ptr8, path: ptr32, sums: ptr32) -> object:
+    """Compare the upper band along the path that follow() has noted."""
+    step = shape[1] + _AFTER
+    guide = shape[0] * shape[1] + _TONE
+    for row in range(shape[0]):
+        at = ((path[row] & (RING - 1)) + 1) * step - _UPPER_WIDTH - 1
+        likeness = 0 - UNLIKE
+        for i in range(_UPPER_WIDTH - 1):
+            likeness += (template[guide + i] - 128) * (ring[at + i] - 64)
+        weight = template[guide + _UPPER_WIDTH - 1] * ring[at + _UPPER_WIDTH - 1]
+        sums[UPPER_HEARD] += weight
+        if likeness > 0:
+            sums[UPPER_HEARD + HEARD_LIKENESS] += weight * (likeness >> LIKENESS_SHIFT)
+        sums[UPPER_HEARD + HEARD_COMMONNESS] += weight * ring[at + _UPPER_WIDTH]
+        guide += _UPPER_WIDTH

@@ -7,7 +7,7 @@ import numpy as np
 
 from voxlatch_unit import BLOCK, RATE
 
-from . import Samples
+from .bands import Samples, lower
 
 _FULL_SCALE = 32768
 _GARBAGE_DB = -15  # a floating data wire gives random words; no room is this loud throughout
@@ -15,8 +15,7 @@ _NOISY_DB = -35
 
 _DEAD = {
     "door": "The microphone sends no sound: check its power, its SCK, WS and SD wires, "
-    "and that its L/R pin is grounded. It must be an INMP441, ICS-43434 or ICS-43432: "
-    "an SPH0645 sleeps at this clock rate.",
+    "and that its L/R pin is grounded. It must be an INMP441, ICS-43434 or ICS-43432.",
     "line": "The line input does not move: check its wire and its bias at half the supply.",
 }
 _GARBAGE = {
@@ -34,12 +33,12 @@ class Diagnosis:
 
 
 def level_db(samples: Samples) -> float:
-    return 20 * math.log10(max(float(samples.std()), 0.1) / _FULL_SCALE)
+    return 20 * math.log10(max(float(lower(samples).std()), 0.1) / _FULL_SCALE)
 
 
 def quality(take: Samples) -> str:
     """How loud, clear and long a take is, in words for the technician."""
-    blocks = take[: len(take) // BLOCK * BLOCK].reshape(-1, BLOCK)
+    blocks = lower(take)[: len(take) // BLOCK * BLOCK].reshape(-1, BLOCK)
     levels = np.array([level_db(block) for block in blocks])
     sounding = levels[blocks.min(axis=1) < blocks.max(axis=1)]  # digital silence is not noise
     level, noise = levels.max(), np.percentile(sounding, 10)
@@ -49,6 +48,7 @@ def quality(take: Samples) -> str:
 
 
 def diagnose(samples: Samples, kind: str) -> Diagnosis:
+    samples = lower(samples)
     if len(samples) < BLOCK or samples.min() == samples.max():
         return Diagnosis(False, None, None, _DEAD[kind])
     levels = [level_db(block) for block in samples.reshape(-1, BLOCK)]

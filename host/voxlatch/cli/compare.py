@@ -58,6 +58,7 @@ def compare(
     from ..evaluation import Bench, agreement, read_corpus
     from ..link import connect
     from ..speech import model_file
+    from ..sync import attending
 
     files = files or []
     folder = any(file.is_dir() for file in files)
@@ -81,6 +82,7 @@ def compare(
             method = store.config.method()
             if port or not files:
                 unit = stack.enter_context(connect(store, port))
+                stack.enter_context(attending(store, unit))
                 unit.check_model(model_file(method))
         if unit and method and not files:
             raise typer.Exit(_frozen_vectors(unit, method))

@@ -19,7 +19,7 @@ Channel = Literal["clear", "adpcm", "lpc", "g711", "gsm"]
 Strictness = Literal["relaxed", "normal", "strict"]
 
 TRAINED_ON = (
-    "The shipped model was trained on the reference sets arabic and mandarin (docs/accuracy.md). "
+    "The shipped models were fitted to some of the reference sets (docs/accuracy.md). "
     "If these recordings are from those, the rates are too good."
 )
 
@@ -42,6 +42,12 @@ def evaluate(
     takes: Annotated[int, typer.Option(min=2, metavar="N", help="Takes to enrol with.")] = 5,
     spread: Annotated[
         bool, typer.Option("--spread", help="Enrol with two of every five takes, not the first.")
+    ] = False,
+    rotate: Annotated[
+        bool, typer.Option("--rotate", help="Test each take in turn against the speaker's others.")
+    ] = False,
+    narrowband: Annotated[
+        bool, typer.Option("--narrowband", help="Cut every take to 8 kHz, as a line hears it.")
     ] = False,
     others: Annotated[
         bool, typer.Option("--others", help="Let other speakers help to set each threshold.")
@@ -124,8 +130,10 @@ def evaluate(
         raise VoxlatchError("--direct needs --room FILE, and a number from -100 to 100.")
     if conditions and not (noise or room):
         raise VoxlatchError("--conditions needs --noise FILE or --room FILE: add one.")
-    if (spk2utt and not trials) or (trials and spread):
-        raise VoxlatchError("--spk2utt needs --trials FILE, and --spread cannot go with that.")
+    if (spk2utt and not trials) or (trials and (spread or rotate)):
+        raise VoxlatchError(
+            "--spk2utt needs --trials FILE, and --spread or --rotate cannot go with that."
+        )
     inputs = [path for path in (trials, spk2utt, against, *(noise or ()), *(room or ())) if path]
     if kaldi and not kaldi.is_dir():
         check_output(kaldi)
@@ -145,16 +153,26 @@ def evaluate(
         system = Pipeline.shipped(
             method, floats=floats, paper_rate=paper_rate, strictness=strictness
         )
-    protocol = Protocol(takes, spread, others or method == "pitch-gain")
-    enrol = Condition(enrol_channel)
-    test = Condition(
-        test_channel, tuple(noise or ()), 15 if snr is None else snr, tuple(room or ()), direct
-    )
+    protocol = Protocol(takes, spread, others or method == "pitch-gain", rotate=rotate)
+    enrol = Condition(enrol_channel, narrowband=narrowband)
+    noises, rooms = tuple(noise or ()), tuple(room or ())
+    test = Condition(test_channel, noises, 15 if snr is None else snr, rooms, direct, narrowband)
 
     earlier = lists.read_scores(against) if against else {}
     corpus = read_corpus(folder)
     if holds_digits(corpus):
-        unfit = floats, paper_rate, spread, others, conditions, replays, trials, kaldi, against
+        unfit = (
+            floats,
+            paper_rate,
+            spread,
+            rotate,
+            others,
+            conditions,
+            replays,
+            trials,
+            kaldi,
+            against,
+        )
         if method == "default" and not any((*unfit, csv, report)):
             return evaluate_digits(corpus, takes, strictness, enrol, test)
         say("Those options are not for prompted digits, so each digit is measured as a phrase.")

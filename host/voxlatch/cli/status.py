@@ -43,13 +43,15 @@ def _show_site(site: "Site") -> None:
 
     folder, customers = site.database.path.parent, len(site.customers.all())
     zone = site.config.zone()
+    narrowband = advice.narrowband(site)
     due, last = backup.is_due(site), times.shown(backup.last_time(site), zone)
     emit(
         {"site": str(folder), "version": VERSION, "customers": customers}
-        | {"backup_due": due, "last_backup": last},
+        | {"backup_due": due, "last_backup": last, "narrowband": narrowband},
         f"Site {folder}: {count(customers, 'customer')}. Voxlatch {VERSION}.\n"
         f"Last backup: {last or 'never'}."
-        + (" A backup is due: run `host backup FILE`." if due else ""),
+        + (" A backup is due: run `host backup FILE`." if due else "")
+        + (f"\n{advice.on_narrowband(narrowband)}" if narrowband else ""),
     )
     for unit in site.units.all():
         _show_unit(site, unit)

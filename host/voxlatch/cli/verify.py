@@ -41,12 +41,14 @@ def verify(
         customer = store.customers.get(name)
         if port:
             from ..link import connect
+            from ..sync import attending
 
             unit = stack.enter_context(connect(store, port))
+            stack.enter_context(attending(store, unit))
         score = verifier(store, customer, unit, digits)
         for file in files:
             try:
-                samples = audio.read(file, channel=channel)
+                samples = audio.read(file, channel=channel, wideband=True)
             except VoxlatchError as error:  # go on to score the other files
                 warn(str(error))
                 status = 2

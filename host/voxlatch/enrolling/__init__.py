@@ -79,7 +79,7 @@ def read_takes(
         check_count(len(files))
     takes, names = [], []
     for file in files:
-        found = site.voices.separate([audio.read(file, channel=channel)])
+        found = site.voices.separate([audio.read(file, channel=channel, wideband=True)])
         takes += found
         if len(found) == 1:
             names.append(str(file))

@@ -4,13 +4,12 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
-from .. import audio
-from ..audio import Samples
+from ..audio import Samples, as_samples
 from ..errors import VoxlatchError
 from ..link import Unit
 from ..site import Site
@@ -74,7 +73,7 @@ class Totals(NamedTuple):
 
 def totals_of(model: bytes, file: Path) -> dict[str, Totals] | VoxlatchError:
     """Each stage's totals, or the error if the recording has no phrase."""
-    samples = audio.read(file)
+    samples = as_samples(file)
     try:
         stages = compare.compare(model, samples).stages
     except VoxlatchError as error:
@@ -90,8 +89,8 @@ def totals_of(model: bytes, file: Path) -> dict[str, Totals] | VoxlatchError:
 
 def stage_records(recordings: Sequence[dict[str, Totals]]) -> list[Record]:
     records = []
-    for name in recordings[0] if recordings else ():
-        each = [recording[name] for recording in recordings]
+    for name in dict.fromkeys(chain(*recordings)):
+        each = [recording[name] for recording in recordings if name in recording]
         summed = Totals(*map(sum, zip(*each, strict=True)))
         fullest = min(max(totals.fullest for totals in each), 1)
         records.append(
@@ -139,7 +138,7 @@ def of_customer(site: Site, name: str, files: Sequence[Path]) -> tuple[Pipeline,
         Pipeline.shipped(site.config.method(), floats=exact, strictness=strictness)
         for exact in (False, True)
     )
-    recordings = [audio.read(file) for file in files]
+    recordings = [as_samples(file) for file in files]
     reference, own = site.voices.reference(customer.id), site.voices.takes(customer.id)
     others = [site.voices.takes(other)[:2] for other in sorted(site.voices.influences(customer.id))]
     heard = [[floats.analyse(take) for take in takes] for takes in (own, *others)]
@@ -184,7 +183,7 @@ class Agreement:
         chosen = [pair for pair in self.worst_first if pair.reference][:most]
         for done, pair in enumerate(chosen):
             advance(done, len(chosen))
-            samples, system = audio.read(pair.file), self.system
+            samples, system = as_samples(pair.file), self.system
             pair.unit = probe(unit, system.model, pair.reference, samples, system.strictness)
 
     @cached_property

@@ -11,7 +11,7 @@ from .result import RATE_NAMES, Result, Table
 
 def conditions(enrol: Condition, test: Condition) -> dict[str, tuple[Condition, Condition]]:
     """For the enrolment and the tests: quiet, then the test's noise and its rooms, each alone."""
-    quiet = Condition(test.channel)
+    quiet = Condition(test.channel, narrowband=test.narrowband)
     cases = {"Quiet": (enrol, quiet)}
     if test.noises:
         noisy = replace(quiet, noises=test.noises, snr_db=test.snr_db)

@@ -18,7 +18,7 @@ WORST = 10  # trials
 def write_takes(path: Path, model: bytes, files: Sequence[Path], stages: Sequence[Record]) -> None:
     """Plots the first file, and its warp to the second, or else to itself."""
     other = files[:2][-1]
-    plots = _plots(compare(model, audio.read(files[0]), audio.read(other)), other.name)
+    plots = _plots(compare(model, *map(audio.as_samples, (files[0], other))), other.name)
     title = f"Fixed point against floats: {files[0].name}"
     page.write(path, title, [_table("Stages", stages), *plots])
 

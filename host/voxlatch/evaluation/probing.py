@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..audio import Samples
-from ..link.unit import CHUNK_BLOCKS, Unit
+from ..link.unit import Unit, chunk_blocks
 from ..speech import Decision, model_file, vectors
 from ..speech.vectors import Results
 
@@ -24,7 +24,7 @@ def probe(
 ) -> Probed:
     decision, theirs = unit.probe(reference, samples, strictness)
     ours = vectors.trace(model, reference, samples, strictness)
-    differing = _first_differing(ours, theirs)
+    differing = _first_differing(ours, theirs, samples)
     return Probed(decision, {stage: stage not in differing for stage in ours[-1]})
 
 
@@ -37,15 +37,15 @@ def frozen_on(unit: Unit, method: str, advance: Callable[[int, int], None]) -> l
         differing = vectors.differing(frozen[name], results[-1])
         if differing:  # an earlier or later pass changes all the sums: find the first change
             ours = vectors.trace(model_file(method), reference, sound)
-            differing = _first_differing(ours, results) or differing
+            differing = _first_differing(ours, results, sound) or differing
         probed.append(Probed(decision, {stage: stage not in differing for stage in frozen[name]}))
     return probed
 
 
-def _first_differing(ours: list[Results], theirs: list[Results]) -> list[str]:
+def _first_differing(ours: list[Results], theirs: list[Results], samples: Samples) -> list[str]:
     """Ours are by block, and the unit's by chunk."""
     for chunk, results in enumerate(theirs, 1):
-        if differing := vectors.differing(ours[: chunk * CHUNK_BLOCKS][-1], results):
+        if differing := vectors.differing(ours[: chunk * chunk_blocks(samples)][-1], results):
             return differing
     return []
 

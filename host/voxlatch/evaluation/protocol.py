@@ -1,7 +1,7 @@
 """Decides which takes enrol, which are tested, and which may train a threshold."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, zip_longest
 from typing import Any
 
@@ -41,6 +41,9 @@ class Protocol:
     takes: int = 5  # to enrol with
     spread: bool = False  # enrol with two of every five takes, instead of the first ones
     others: bool = False  # let enrolment use other speakers, as on a site with many customers
+    rotate: bool = field(
+        default=False, kw_only=True
+    )  # test each take in turn, even with some to spare
 
     def plan(self, corpus: Corpus) -> Plan:
         """Holds takes out if at least half of the speakers have any to spare, or else rotates."""
@@ -49,7 +52,7 @@ class Protocol:
             for phrase, speakers in corpus.phrases.items()
         }
         sizes = [len(takes) for speakers in phrases.values() for takes in speakers.values()]
-        holds_out = 2 * sum(size > self.takes for size in sizes) >= len(sizes)
+        holds_out = not self.rotate and 2 * sum(size > self.takes for size in sizes) >= len(sizes)
         needed = 1 + (self.takes if holds_out else FEWEST_TAKES)
         claims: list[Claim] = []
         short = {}
@@ -97,8 +100,8 @@ class Protocol:
         yield Claim(takes[:first], takes[first:] + impostors, others, name)
 
     def _rotated(self, name: str, takes: list[Take], others: Speakers) -> Iterator[Claim]:
-        impostors = [theirs[0] for theirs in others.values()]
         for turn, test in enumerate(takes[:ROTATED_TAKES], 1):
+            impostors = [own[(turn - 1) * self.rotate % len(own)] for own in others.values()]
             rest = [take for take in takes if take != test]
             yield Claim(rest[: self.takes], [test, *impostors], others, f"{name}#{turn}")
 
@@ -122,6 +125,12 @@ class Protocol:
                 f"Each speaker with more than {self.takes} takes enrols with {which} {self.takes} "
                 f"and is tested on the rest. Impostors are the next {IMPOSTOR_TAKES} takes of "
                 "every other speaker."
+            )
+        if self.rotate:
+            return (
+                f"Each of a speaker's first {ROTATED_TAKES} takes is tested in turn, enrolled with "
+                f"up to {self.takes} of the rest. Impostors are the take of that number by every "
+                "other speaker."
             )
         return (
             f"Most speakers have {self.takes} takes or fewer, so each with more than "

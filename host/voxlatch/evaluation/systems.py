@@ -10,7 +10,7 @@ import numpy as np
 from voxlatch_unit.speech import STRICTNESS
 from voxlatch_unit.speech.verdict import Tally
 
-from ..audio import Samples
+from ..audio import Samples, bands
 from ..speech import method_of, model_file
 from ..speech.method import Method
 from ..speech.models import load
@@ -101,7 +101,7 @@ class PitchGain:
         return f"pitch-gain, {'selected' if self.selected else 'overall'} distances, floats"
 
     def analyse(self, samples: Samples) -> Any:
-        return pitch_gain.contours(samples)
+        return pitch_gain.contours(bands.lower(samples))
 
     def enrol(self, takes: Sequence[Any], others: Sequence[Sequence[Any]]) -> Any:
         return pitch_gain.enrol(_voiced(takes), [_voiced(o) for o in others], self.selected)

@@ -23,7 +23,7 @@ from voxlatch_unit.speech import STRICTNESS
 from voxlatch_unit.storage import flash, pairing, records, voices
 
 from .. import audio
-from ..audio import Samples
+from ..audio import Samples, bands
 from ..errors import VoxlatchError
 from ..firmware.flattening import file_of
 from ..speech import Decision
@@ -33,7 +33,6 @@ from .turns import GaveWayError, Turns
 T = TypeVar("T")
 
 RESTART_S = 180.0  # an emulated chip takes that long
-CHUNK_BLOCKS = DATA_LIMIT // (2 * BLOCK)  # of a recording, in one request
 _PAIRING_OFFERS = 5
 ASK_AGAIN_S = 0.2  # during a visit
 _VISIT_S = 200.0  # longer than any visit or call
@@ -317,10 +316,12 @@ class Unit:
         """
         self.check_private()
         parts: dict[int, bytes] = {}
+        count = 2 if prompt and self.kind == "door" else 1  # of bands, whose blocks alternate
 
         def take(part: Message) -> None:
             parts[part["part"]] = part["data"]
-            on_audio(np.frombuffer(part["data"], "<i2"))
+            blocks = np.frombuffer(part["data"], "<i2").reshape(-1, BLOCK)
+            on_audio(blocks[part["part"] * len(blocks) % count :: count].ravel())
 
         message: Message = {"do": "record", "prompt": prompt} if prompt else {"do": "sample"}
 
@@ -329,7 +330,9 @@ class Unit:
             return self._hear(message | _given(patience=patience), take)
 
         reply = self.patiently(record)
-        samples = np.frombuffer(b"".join(parts.values()) + reply["data"], "<i2")
+        heard = np.frombuffer(b"".join(parts.values()) + reply["data"], "<i2")
+        blocks = heard[: len(heard) - len(heard) % (count * BLOCK)].reshape(-1, count, BLOCK)
+        samples = bands.paired(blocks[:, 0].ravel(), blocks[:, 1].ravel() if count == 2 else None)
         whole = list(parts) == list(range(reply["parts"])) and not reply["dropped"]
         return Recording(samples, reply["heard"], whole)
 
@@ -346,7 +349,7 @@ class Unit:
     def probe(
         self, reference: bytes, samples: Samples, strictness: str
     ) -> tuple[Decision, list[Message]]:
-        """The same against any reference, with its checksums and score after each CHUNK_BLOCKS."""
+        """The same against any reference, with its checksums and score after each chunk."""
         self.check_private()
         self.upload(b"".join(records.pieces("reference", bytes(voices.ENROLMENT_SIZE), reference)))
         replies = self._play(samples, strictness=STRICTNESS.index(strictness))
@@ -354,14 +357,21 @@ class Unit:
 
     def _play(self, samples: Samples, **fields: Any) -> list[Message]:
         self.check_private()
-        blocks = audio.blocks(samples)
+        blocks = (b"".join(filter(None, block)) for block in audio.blocks(samples))
         offset, replies = 0, []
-        while data := b"".join(map(bytes, itertools.islice(blocks, CHUNK_BLOCKS))):
+        if samples.dtype == bands.WIDEBAND:
+            fields["wideband"] = True
+        while data := b"".join(itertools.islice(blocks, chunk_blocks(samples))):
             replies.append(self.request("verify", offset=offset, data=data, **fields))
             if "finished" in replies[-1]:
                 break
             offset += len(data)
         return replies
+
+
+def chunk_blocks(samples: Samples) -> int:
+    """How many blocks of that recording go in one request."""
+    return DATA_LIMIT // (samples.itemsize * BLOCK)
 
 
 def _given(**fields: Any) -> Message:

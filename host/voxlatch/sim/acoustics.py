@@ -7,15 +7,16 @@ from functools import cache
 import numpy as np
 import soundfile
 
-from voxlatch_unit import RATE
+from voxlatch_unit import BLOCK, RATE, WIDE_RATE
+from voxlatch_unit.speech.bands import DELAY
 from voxlatch_unit.speech.digits import ASKED
 
-from ..audio import prompts
+from ..audio import bands, padded, prompts
 from . import signals
 from .signals import Samples
 
 _NOTHING = np.zeros(0, np.int16)
-_ECHO_DELAY = 100 * signals.SAMPLES_A_MS
+_ECHO_DELAY_MS = 100
 _RECOGNISED_AFTER = 200 * signals.SAMPLES_A_MS
 _PWM_STEP = 64
 _BEEPER_PERIOD = 8  # samples
@@ -23,8 +24,9 @@ _HISS = np.random.default_rng(0).integers(-20, 21, RATE).astype(np.int32)
 
 
 class Ear:
-    def __init__(self, changed: Callable[[], None]) -> None:
+    def __init__(self, changed: Callable[[], None], wideband: bool) -> None:
         self._changed = changed
+        self.rate = WIDE_RATE if wideband else RATE  # unless the firmware clocks it otherwise
         self.running = False
         self.listening = False  # flushed since the last prompt
         self.prompted = False  # since it started
@@ -55,9 +57,12 @@ class Ear:
 
     def say(self, samples: Samples) -> None:
         """With no hiss, and its last value held after it, as the host scores a recording."""
-        self.speech = samples
+        self.speech = lower = bands.lower(samples)
+        if self.rate == WIDE_RATE:  # a door drops its first block, and its bands are delayed
+            whole = padded(samples)
+            self.speech = bands.join(np.concatenate([whole[:1].repeat(BLOCK - DELAY), whole]))
         self._hushed = True
-        self._resting = int(samples[-1]) if len(samples) else 0
+        self._resting = int(lower[-1]) if len(lower) else 0
 
     def hear(self, count: int) -> Samples:
         mix = _HISS.take(np.arange(count) + self._heard, mode="wrap") * (not self._hushed)
@@ -90,12 +95,14 @@ class Voice:
         self._ear.listening, self._ear.prompted = False, self._ear.running
         self._sound, self._name = _NOTHING, ""
         if self.echo_gain:
-            self._ear.echo = np.pad(self._ear.echo, (0, _ECHO_DELAY))[:_ECHO_DELAY]
+            delay = _ECHO_DELAY_MS * self._ear.rate // 1000
+            self._ear.echo = np.pad(self._ear.echo, (0, delay))[:delay]
         self._changed()
 
     def play(self, samples: Samples) -> None:
         if self.echo_gain and self._ear.running:
-            self._ear.echo = np.append(self._ear.echo, (samples * self.echo_gain).astype(np.int16))
+            echo = (samples * self.echo_gain).astype(np.int16).repeat(self._ear.rate // RATE)
+            self._ear.echo = np.append(self._ear.echo, echo)
         if not self._name:
             before = len(self._sound)
             self._sound = np.append(self._sound, samples)

@@ -96,7 +96,7 @@ class HostedBoard:
 
     def step(self, ms: int) -> None:
         world = self._world
-        heard = self._ear_words(ms * signals.SAMPLES_A_MS) if world.ear.running else b""
+        heard = self._ear_words(ms * world.ear.rate // 1000) if world.ear.running else b""
         end = world.now + ms
         if world.relay_drops_at is not None and world.relay_drops_at <= end:
             world.now = world.relay_drops_at  # the PIO does not wait for the firmware to wake
@@ -148,6 +148,7 @@ class HostedBoard:
             case protocol.WIEGAND:
                 self._take_wiegand_half(format(second, f"0{first}b"))
             case protocol.EAR:
+                world.ear.rate = second or world.ear.rate
                 (world.ear.start, world.ear.flush, world.ear.stop)[first]()
             case protocol.VOICE:
                 (world.voice.start if first == protocol.STARTED else world.voice.stop)()

@@ -75,7 +75,7 @@ def _path(text: str) -> Path:
 
 
 def _recording(text: str) -> Any:
-    return audio.read(_path(text))
+    return audio.read(_path(text), wideband=True)
 
 
 def _digits(text: str) -> dict[str, Any]:

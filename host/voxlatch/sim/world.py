@@ -29,7 +29,7 @@ class World:
         self._publish = publish
         self.now = 0  # milliseconds
         self.stopped_by = ""  # the cause of a reset that is due
-        self.ear = Ear(self.note_activity)
+        self.ear = Ear(self.note_activity, wideband=kind == "door")
         self.voice = Voice(self.ear, self.note_activity, self._sound)
         self.clock = Ds3231(lambda: self.now // 1000)
         self.outputs: set[str] = set()  # the names of those that are high

@@ -18,13 +18,12 @@ class Digits:
         self._database = database
 
     def takes(self, customer: int) -> list["Said"]:
-        import numpy as np
-
+        from ..audio.bands import from_pcm
         from ..speech.digits import Said
 
-        sql = "SELECT digits, samples FROM digit_takes WHERE customer = ? ORDER BY id"
+        sql = "SELECT digits, samples, rate FROM digit_takes WHERE customer = ? ORDER BY id"
         rows = self._database.run(sql, customer)
-        return [Said(digits, np.frombuffer(samples, "<i2")) for digits, samples in rows]
+        return [Said(digits, from_pcm(*sound)) for digits, *sound in rows]
 
     def learn(self, takes: Sequence["Said"]) -> "Book":
         """Build the digit templates. It is slow, so call it outside a transaction."""
@@ -53,10 +52,13 @@ class Digits:
         return book.data
 
     def store(self, customer: int, takes: Sequence["Said"], book: "Book") -> None:
+        from ..audio.bands import to_pcm
+
         self.erase(customer)
-        sql = "INSERT INTO digit_takes (customer, digits, samples) VALUES (?, ?, ?)"
+        sql = "INSERT INTO digit_takes (customer, digits, samples, rate) VALUES (?, ?, ?, ?)"
         for digits, samples in takes:
-            self._database.run(sql, customer, digits, samples.astype("<i2").tobytes())
+            sound, rate = to_pcm(samples)
+            self._database.run(sql, customer, digits, sound.tobytes(), rate)
         self._keep(customer, book)
 
     def _keep(self, customer: int, book: "Book") -> None:

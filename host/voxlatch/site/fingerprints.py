@@ -48,14 +48,13 @@ class Fingerprints:
         return [found[at] for at in kept([peaks[0] for peaks in found], room)]
 
     def _add_takes(self, customer: int) -> None:
-        import numpy as np
-
+        from ..audio.bands import from_pcm
         from ..speech.replay import fingerprint
 
-        lacking = """SELECT id, samples FROM takes WHERE customer = ? AND NOT EXISTS
+        lacking = """SELECT id, samples, rate FROM takes WHERE customer = ? AND NOT EXISTS
                      (SELECT 1 FROM fingerprints WHERE take = takes.id) ORDER BY id"""
-        for take, samples in self._database.run(lacking, customer):
-            peaks = fingerprint(np.frombuffer(samples, "<i2"))
+        for take, samples, rate in self._database.run(lacking, customer):
+            peaks = fingerprint(from_pcm(samples, rate))
             with self._database.transaction():
                 self._database.run(
                     """INSERT OR IGNORE INTO fingerprints (customer, take, peaks)

@@ -37,27 +37,28 @@ class Offers:
 
     def add(self, customer: Customer, unit: UnitRecord, takes: Sequence["Said"]) -> None:
         """This uses up the invitation that they began with. A take of the phrase has no digits."""
+        from ..audio.bands import to_pcm
+
         with self._database.change():
             present = self._customers.get(customer)
             if present.visitor_code != customer.visitor_code:
                 raise VoxlatchError("The invitation was cancelled meanwhile: invite them again.")
             self._customers.uninvite(customer)
             self.drop(customer)
-            sql = """INSERT INTO offered_takes (customer, unit, time, samples, digits)
-                     VALUES (?, ?, ?, ?, ?)"""
+            sql = """INSERT INTO offered_takes (customer, unit, time, samples, rate, digits)
+                     VALUES (?, ?, ?, ?, ?, ?)"""
             now = int(time.time())
             for digits, samples in takes:
-                sound = samples.astype("<i2").tobytes()
-                self._database.run(sql, customer.id, unit.id, now, sound, digits)
+                sound, rate = to_pcm(samples)
+                self._database.run(sql, customer.id, unit.id, now, sound.tobytes(), rate, digits)
 
     def takes(self, customer: Customer) -> list["Said"]:
-        import numpy as np
-
+        from ..audio.bands import from_pcm
         from ..speech.digits import Said
 
-        sql = "SELECT digits, samples FROM offered_takes WHERE customer = ? ORDER BY id"
+        sql = "SELECT digits, samples, rate FROM offered_takes WHERE customer = ? ORDER BY id"
         rows = self._database.run(sql, customer.id)
-        return [Said(digits, np.frombuffer(samples, "<i2")) for digits, samples in rows]
+        return [Said(digits, from_pcm(*sound)) for digits, *sound in rows]
 
     def drop(self, customer: Customer) -> None:
         self._database.run("DELETE FROM offered_takes WHERE customer = ?", customer.id)

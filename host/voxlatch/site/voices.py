@@ -30,10 +30,17 @@ class Voices:
         return hashlib.sha256(model_file(self._config.method())).digest()[:8]
 
     def takes(self, customer: int) -> list["Samples"]:
-        import numpy as np
+        from ..audio.bands import from_pcm
 
-        sql = "SELECT samples FROM takes WHERE customer = ? ORDER BY id"
-        return [np.frombuffer(take, "<i2") for take in self._database.column(sql, customer)]
+        sql = "SELECT samples, rate FROM takes WHERE customer = ? ORDER BY id"
+        return [from_pcm(*row) for row in self._database.run(sql, customer)]
+
+    def narrowband(self) -> list[str]:
+        """The names of those whose takes are all at 8 kHz. A door hears more than they hold."""
+        return self._database.column(
+            """SELECT name FROM customers JOIN takes ON customer = customers.id
+               GROUP BY customer HAVING max(rate) = 8000 ORDER BY name"""
+        )
 
     def separate(self, recordings: Sequence["Recording"]) -> list["Samples"]:
         """The takes in those recordings."""
@@ -93,9 +100,11 @@ class Voices:
         return self._database.column("SELECT other FROM influences WHERE customer = ?", customer)
 
     def store_takes(self, customer: int, takes: Sequence["Samples"]) -> None:
-        for take in takes:
-            sql = "INSERT INTO takes (customer, samples) VALUES (?, ?)"
-            self._database.run(sql, customer, take.astype("<i2").tobytes())
+        from ..audio.bands import to_pcm
+
+        for sound, rate in map(to_pcm, takes):
+            sql = "INSERT INTO takes (customer, samples, rate) VALUES (?, ?, ?)"
+            self._database.run(sql, customer, sound.tobytes(), rate)
 
     def store(self, customer: int, enrolment: "Enrolment") -> None:
         run = self._database.run

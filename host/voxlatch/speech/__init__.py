@@ -11,7 +11,7 @@ import numpy as np
 
 from voxlatch_unit.speech import STRICTNESS
 
-from ..audio import Recording, Samples, as_samples, as_takes
+from ..audio import Recording, Samples, as_samples, as_takes, bands
 from ..errors import VoxlatchError, expect
 from .method import Method
 from .methods import method_of
@@ -62,7 +62,7 @@ def _fault(method: Method, samples: Samples, take: Take, others: Sequence[Take])
         return "too quiet"
     if take.fault:
         return take.fault
-    if np.count_nonzero(np.abs(samples.astype(int)) >= 32000) > _MOST_CLIPPED:
+    if np.count_nonzero(np.abs(bands.lower(samples).astype(int)) >= 32000) > _MOST_CLIPPED:
         return "clipped"
     phrases = good_phrases(others)
     alike = any(method.same_phrase(other, take.parameters) for other in phrases)

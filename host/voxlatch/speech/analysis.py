@@ -11,7 +11,7 @@ from voxlatch_unit.speech.endpointer import GIVE_UP, Endpointer
 from voxlatch_unit.speech.model import Model
 from voxlatch_unit.speech.spectrum import DB
 
-from ..audio import Samples, padded
+from ..audio import Samples, bands, padded
 from . import kernels, paper
 from .kernels import Integers, integers
 from .phrase import Floats
@@ -31,6 +31,7 @@ class Analysis:
     signal: Floats
     decibels: Floats  # a frame
     cepstra: Floats  # a row a frame
+    upper: "Analysis | None" = None  # of that band, where there is one and the method uses it
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class _BulkAnalyser(Analyser):
 
 
 def in_fixed_point(model: Model, samples: Samples) -> Analysis:
-    whole = padded(samples)
+    whole = padded(bands.lower(samples))
     analyser = _BulkAnalyser(model, len(whole) // BLOCK, len(whole) // BLOCK)
     analyser.analyse(array("h", whole.tobytes()))
     return Analysis(
@@ -65,7 +66,7 @@ def in_fixed_point(model: Model, samples: Samples) -> Analysis:
 
 def in_floats(model: Model, samples: Samples, paper_rate: bool = False) -> Analysis:
     """With `paper_rate`, the cepstra are taken at 6.67 kHz and in the telephone band."""
-    whole = padded(samples)
+    whole = padded(bands.lower(samples))
     ends = np.arange(model.hop, len(whole) + 1, model.hop) / RATE
     signal = paper.emphasise(whole.astype(np.float64), model.emphasis / 64)
     lags = paper.autocorrelate(signal, RATE, ends, model.order)

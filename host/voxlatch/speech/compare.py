@@ -9,7 +9,7 @@ from voxlatch_unit.speech.model import Model
 from voxlatch_unit.speech.network import HIDDEN_SHIFT
 from voxlatch_unit.speech.spectrum import DB
 
-from ..audio import Samples
+from ..audio import Samples, bands
 from ..errors import VoxlatchError
 from . import paper
 from .analysis import ONE, Analysis
@@ -25,7 +25,7 @@ _INPUT_ONE = 1 << 10
 _ROUNDS, _TRUNCATES = 0.4, 0.65
 _SHARED = {"signal": (4 / 31, _TRUNCATES), "energy": (1 / DB, 0.65), "cepstra": (1 / ONE, 1.35)}
 _OWN = {
-    "default": {"pitch": (1 / _INPUT_ONE, 3), "features": (1, _ROUNDS)},
+    "default": {"pitch": (1 / _INPUT_ONE, 3), "features": (1, _ROUNDS), "upper": (1, 1)},
     "cepstrum": {"normalised": (1 / ONE, 0.55), "features": (1 / FEATURE_SCALE, _ROUNDS)},
 }
 _OTHERS = {"default": (1 / _INPUT_ONE, _TRUNCATES), "cepstrum": (1 / ONE, _ROUNDS)}
@@ -120,7 +120,10 @@ def _fills(
 ) -> dict[str, Floats]:
     """Levels and cepstra have 16 bits. The signal cannot overflow, so it stands for its samples."""
     fills = {name: np.abs(rows) * ONE / 32767 for name, rows in fixed.items()}
-    fills |= {"signal": np.abs(samples / 32767), "energy": fixed["energy"] * DB / 32767}
+    fills |= {
+        "signal": np.abs(bands.lower(samples) / 32767),
+        "energy": fixed["energy"] * DB / 32767,
+    }
     if design.method == "cepstrum":
         return fills | {"features": np.abs(unbounded["features"] * FEATURE_SCALE + 0.5) / 127}
 
@@ -133,6 +136,8 @@ def _fills(
         if part.size:
             fills[name] = np.abs(part - 63.5) / 63
     hidden = np.floor(scaled + 0.5).clip(0, 127) @ matrices(design)[0].T + design.hidden_biases
+    if "upper" in fixed:
+        fills["upper"] = np.abs(fixed["upper"]) / 64
     return fills | {"features": hidden / 2**HIDDEN_SHIFT / 127}
 
 

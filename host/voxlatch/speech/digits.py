@@ -16,7 +16,7 @@ from voxlatch_unit.speech import digits as unit
 from voxlatch_unit.speech.digits import ASKED, ROWS, UNSURE
 from voxlatch_unit.speech.reference import RADIUS, Reference
 
-from ..audio import Samples
+from ..audio import Samples, bands
 from ..errors import BadTakesError, VoxlatchError
 from . import analysis
 from .analysis import Analysis, Endpoints
@@ -25,7 +25,7 @@ from .default.enrolment import calibrated
 from .default.matching import Template, split, warps
 from .default.templates import average
 from .models import model_file
-from .phrase import Decision, Floats, Take
+from .phrase import Decision, Floats, Scored, Take
 
 DIGITS = "0123456789"
 TERMS_FILE = "digits.json"
@@ -94,6 +94,10 @@ class Digits(Default):
         super().__init__(model or model_file("default"))
         self.terms = terms or shipped_terms()
 
+    def spectra(self, samples: Samples) -> Analysis:
+        """A book has no upper band."""
+        return super().spectra(bands.lower(samples))
+
     def endpoints(self, spectra: Analysis) -> Endpoints:
         return analysis.endpoints(self.design, spectra, patience=unit.PATIENCE)
 
@@ -109,13 +113,13 @@ class Digits(Default):
         """For each take, the score and the worst shortfall of each path that the unit scores."""
         room = memoryview(bytearray(len(book)))
         reference, rows, _, parts = unit.join(self.design, memoryview(book), digits, room)
-        template = self._unpack(Reference(self.design, reference, b""))
+        template = self.unpack(Reference(self.design, reference, b""))
         table = np.asarray(rows[: 10 * ROWS * self.design.features], np.float64) - 128
         kept = [self._without_long_pauses(take.frames) for take in takes]
         for frames, each in zip(kept, warps(self.design, template, kept, np.floor), strict=True):
             each.checks_words, found = False, []
             likeness, confidences = self._likeness(table.reshape(10 * ROWS, -1)[:, :-1], frames)
-            for now, score in enumerate(each.scores()):
+            for now, (score, _) in enumerate(each.scores()):
                 if score is not None:
                     met = each.trace(now - 1)[0]
                     heard = likeness[met], confidences[met], template.confidences
@@ -124,12 +128,12 @@ class Digits(Default):
 
     def _scores(
         self, reference: Any, adaptation: bytes, takes: Sequence[Take]
-    ) -> tuple[int, Iterable[Iterator[int | None]]]:
+    ) -> tuple[int, Iterable[Iterator[Scored]]]:
         book, digits = reference
         [slack], cap = struct.unpack_from(unit.SLACK, book), self.design.lowest_pass - 1
         threshold = Reference(self.design, book[struct.calcsize(unit.SLACK) :], b"").threshold
         return threshold, (
-            (min(score, cap) if shortfall > slack else score for score, shortfall in found)
+            ((min(score, cap) if shortfall > slack else score, 0) for score, shortfall in found)
             for found in self.paths(book, digits, takes)
         )
 
@@ -198,6 +202,7 @@ class Digits(Default):
 
     def _hear_all(self, samples: Samples) -> Take:
         """With all its frames for parameters, since one digit is too short to count as a phrase."""
+        samples = bands.lower(samples)
         levels = _levels(samples)
         if len(levels) < 8 or levels[:8].max() > 3 * levels.min():  # the unit hears the room first
             samples = joined([samples])

@@ -17,7 +17,7 @@ from .analysis import Analysis, Endpoints
 from .kernels import Integers
 from .models import load
 from .paper import Path
-from .phrase import Decision, Enrolment, Floats, Take
+from .phrase import Decision, Enrolment, Floats, Scored, Take
 
 
 class Method(ABC):
@@ -71,8 +71,8 @@ class Method(ABC):
         decisions = []
         for take, own in zip(takes, scores, strict=True):
             tally = Tally(self.design, threshold, STRICTNESS.index(strictness))
-            for score in own:
-                tally.note(score)
+            for score, forfeit in own:
+                tally.note(score, forfeit)
                 if tally.accepted:
                     break
             verdict = tally.verdict("" if len(take.parameters) else take.fault or "")
@@ -105,5 +105,5 @@ class Method(ABC):
     @abstractmethod
     def _scores(
         self, reference: Any, adaptation: bytes, takes: Sequence[Take]
-    ) -> tuple[int, Iterable[Iterator[int | None]]]:
+    ) -> tuple[int, Iterable[Iterator[Scored]]]:
         """The threshold, and for each take what the matcher gives as it hears it."""

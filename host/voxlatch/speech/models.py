@@ -37,11 +37,15 @@ def settings(model: bytes) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=8)
-def matrices(model: Model) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """The network's two, as whole numbers."""
-    hidden, weights = len(model.hidden_biases), np.asarray(model.weights) - 128.0
-    first, second = np.split(weights, [hidden * len(model.input_means)])
-    return first.reshape(hidden, -1), second.reshape(-1, hidden)
+def matrices(model: Model) -> list[NDArray[np.float64]]:
+    """The lower network's two and the upper's two, as whole numbers."""
+    hidden, upper, inputs = map(
+        len, (model.hidden_biases, model.upper_hidden_biases, model.input_means)
+    )
+    shapes = [(hidden, inputs), (len(model.output_biases), hidden)]
+    shapes += [(upper, 2 * inputs), (len(model.upper_output_biases), upper)]
+    parts = np.split(np.asarray(model.weights) - 128.0, np.cumsum(np.prod(shapes, axis=1)))
+    return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=False)]
 
 
 def pack_model(values: dict[str, Any], weights: bytes | memoryview = b"") -> bytes:

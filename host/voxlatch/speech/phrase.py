@@ -11,6 +11,7 @@ from ..errors import BadTakesError
 
 Floats = NDArray[np.float64]
 R = TypeVar("R")
+Scored = tuple[int | None, int]  # what a matcher gives for a frame, and its forfeit
 
 FEW_REJECTS = 20  # per cent of tries, in a good enrolment
 UNLIKE_FAULT = "unlike the others"
@@ -44,7 +45,7 @@ class Decision:
     accepted: bool
     score: int | None  # higher is a better match
     threshold: int
-    reason: str  # why there is no score
+    reason: str  # why there is no score, or "incomplete" if the voice alone would pass
     carry: int = field(default=0, repr=False, compare=False)  # to a visit's later tries
 
 

@@ -12,7 +12,7 @@ from voxlatch_unit.speech import STRICTNESS, Verifier
 from voxlatch_unit.speech.probe import Probe
 
 from .. import audio
-from ..audio import Samples
+from ..audio import Samples, bands
 from .models import load
 
 Results = dict[str, Any]  # each stage's checksum, and the score
@@ -36,7 +36,13 @@ def sounds() -> dict[str, Samples]:
         "clipped": 24 * take + 9000,
         "full scale": np.concatenate([quiet, *squares, hiss, rails, *squares, hiss, quiet]),
     }
-    return {name: sound.clip(-32768, 32767).astype(np.int16) for name, sound in made.items()}
+    narrow = {name: sound.clip(-32768, 32767).astype(np.int16) for name, sound in made.items()}
+    return narrow | {"wideband": widened(narrow["customer"])}
+
+
+def widened(take: Samples) -> Samples:
+    """With its own sound, 12 dB down, for an upper band."""
+    return bands.paired(take, take >> 2)
 
 
 def frozen(method: str) -> tuple[bytes, dict[str, Results]]:
@@ -52,8 +58,8 @@ def trace(
     verifier, so_far = Verifier(load(model)), []
     probe = Probe(verifier)
     verifier.begin(reference, b"", STRICTNESS.index(strictness))
-    for block in audio.blocks(samples):
-        finished = probe.hear(block)
+    for block, upper in audio.blocks(samples):
+        finished = probe.hear(block, upper)
         so_far.append(probe.checksums | {"score": verifier.verdict().score})
         if finished:
             break

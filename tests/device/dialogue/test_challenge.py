@@ -26,7 +26,10 @@ def test_the_customer_is_let_in_with_the_laptops_score(unit):
     assert events.on_for("relay") == 5000
     assert ("accepted", "") in unit.log()
     [logged] = unit.site.log.events(kinds=["accepted"])
-    expected = verifier(unit.site, unit.customer)(audio.read(unit.voices.genuine))
+    heard = audio.read(unit.voices.genuine)
+    if unit.kind == "door":  # this take is at full scale, and clips between its samples
+        heard = audio.bands.split(audio.bands.join(heard))
+    expected = verifier(unit.site, unit.customer)(heard)
     assert (logged.name, logged.score) == ("customer", expected.score)
 
 

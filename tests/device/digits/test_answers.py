@@ -2,7 +2,7 @@
 
 import struct
 from collections import Counter
-from itertools import combinations
+from itertools import combinations, starmap
 
 import numpy as np
 import pytest
@@ -68,7 +68,7 @@ def test_the_host_scores_as_the_unit_does(speech, said, speaker, pause):
     answer = Answer(verifier, memoryview(bytearray(2048)).cast("H"))
     answer.begin(buffer[: len(book)], "40917", buffer, 1)
     verifier.listener.endpointer.patience = PATIENCE
-    any(map(verifier.hear, audio.blocks(samples)))
+    any(starmap(verifier.hear, audio.blocks(samples)))
     assert [decision(verifier)] == method.answer(book, "40917", [method.analyse(samples)])
     assert decision(verifier).accepted == ((said, speaker) == ("40917", 0))
 

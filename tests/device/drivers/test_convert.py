@@ -12,13 +12,13 @@ RING = 2048
 STARTS = (0, 1, -160, -1, 1888, 1889, 2047)
 
 
-def both_forms(name, halves, start):
+def both_forms(name, halves, start, count=BLOCK):
     core = Core()
     core.load(Path(convert.__file__).with_name("convert_thumb.py"))
-    portable, thumb = array("h", bytes(2 * BLOCK)), array("h", bytes(2 * BLOCK))
+    portable, thumb = array("h", bytes(2 * count)), array("h", bytes(2 * count))
     getattr(convert, name)(array("H", halves.tobytes()), start, portable)
     core.call(name, halves, start, thumb)
-    assert core.cycles[name] <= 20 * BLOCK
+    assert core.cycles[name] <= 20 * count
     assert thumb == portable
     return np.array(portable)
 
@@ -29,8 +29,8 @@ def test_microphone_samples_gain_18_db_and_saturate(start):
     samples = np.random.default_rng(1).integers(-(2**21), 2**21, RING)
     samples[: len(edges)] = edges
     words = np.roll(samples & 0xFFFFFF, start).astype(np.uint32)
-    expected = (samples[:BLOCK] >> 5).clip(-32768, 32767)
-    assert np.array_equal(both_forms("from_microphone", words, start), expected)
+    expected = (samples[: 2 * BLOCK] >> 5).clip(-32768, 32767)
+    assert np.array_equal(both_forms("from_microphone", words, start, 2 * BLOCK), expected)
 
 
 @pytest.mark.parametrize("start", STARTS)

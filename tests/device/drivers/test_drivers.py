@@ -4,13 +4,19 @@ import numpy as np
 import pytest
 import soundfile
 
+from voxlatch.audio import bands
 from voxlatch.errors import VoxlatchError
+from voxlatch_unit import BLOCK
+from voxlatch_unit.speech.bands import DELAY
 
 KINDS = pytest.mark.parametrize("kind", ["door", "line"])
+RATES = {"door": 16000, "line": 8000}
 LISTEN = """
+    block = array("h", bytes(unit.ear.rate // 25))
+
     def listen(blocks):
         heard = []
-        while len(heard) < 160 * blocks:
+        while len(heard) < len(block) * blocks:
             if unit.ear.read(block):
                 heard += block
             else:
@@ -26,22 +32,25 @@ LISTEN = """
 """
 
 
-def say_noise(sim, folder):
+def say_noise(sim, folder, kind):
+    """Gives what the converter makes of it."""
     samples = np.random.default_rng(0).integers(-32768, 32753, 16000).astype(np.int16)
     soundfile.write(folder / "noise.wav", samples, 8000)
     sim.do("erase on", f"say {folder / 'noise.wav'}")
+    if kind == "door":
+        samples = bands.join(np.r_[samples[:1].repeat(BLOCK - DELAY), samples])
     return samples.tolist()
 
 
 @KINDS
-def test_the_ear_holds_250_ms_and_alters_no_bit(running, kind, tmp_path):
+def test_the_ear_holds_2000_samples_and_alters_no_bit(running, kind, tmp_path):
     program = """
-    clock.sleep(250)
+    clock.sleep(2_000_000 // unit.ear.rate)
     report([listen(50), unit.ear.dropped])
     """
     with running(LISTEN + program, kind) as sim:
-        said = say_noise(sim, tmp_path)
-        assert sim.report() == [said[:8000], 0]
+        said = say_noise(sim, tmp_path, kind)
+        assert sim.report() == [said[: RATES[kind]], 0]
 
 
 @KINDS
@@ -52,10 +61,10 @@ def test_the_ear_counts_what_it_drops_and_goes_on(running, kind, late_ms, tmp_pa
     report([listen(5), unit.ear.dropped])
     """
     with running(LISTEN + program, kind) as sim:
-        said = say_noise(sim, tmp_path)
+        said = say_noise(sim, tmp_path, kind)
         heard, dropped = sim.report()
-        assert dropped == 8 * late_ms - 160
-        assert heard == said[dropped : dropped + 800]
+        assert dropped == RATES[kind] * (late_ms - 20) // 1000
+        assert heard == said[dropped : dropped + RATES[kind] // 10]
 
 
 def test_a_voice_that_is_fed_late_repeats_nothing(running):

@@ -47,7 +47,7 @@ def test_levels_are_those_of_a_float_transform():
 
 def test_the_host_makes_the_units_fingerprint_to_the_bit():
     unit, host = replay.new_peaks(), replay.new_peaks()
-    for block in audio.blocks(voices.demo("impostor-1")):  # of which nothing may stay
+    for block, _ in audio.blocks(voices.demo("impostor-1")):  # of which nothing may stay
         unit.hear(block)
     unit.index()
     unit.begin()

@@ -16,12 +16,12 @@ def read(name):
 
 model, reference, *recordings = sys.argv[1:]
 verifier = Verifier(Model(read(model)))
-block = array("h", bytes(320))
+block, upper = array("h", bytes(320)), array("h", bytes(320))
 for recording in recordings:
     probe = Probe(verifier)
     verifier.begin(memoryview(read(reference)), b"", 1)
     with open(recording, "rb") as file:
-        while file.readinto(block) and not probe.hear(block):
+        while file.readinto(block) and file.readinto(upper) and not probe.hear(block, upper):
             pass
 
     verifier.begin(memoryview(read(reference)), b"", 1)
@@ -29,7 +29,7 @@ for recording in recordings:
         gc.collect()
         gc.disable()
         before = gc.mem_alloc()
-        while file.readinto(block) and not verifier.hear(block):
+        while file.readinto(block) and file.readinto(upper) and not verifier.hear(block, upper):
             pass
         allocated = gc.mem_alloc() - before
         gc.enable()

@@ -1,4 +1,5 @@
 import struct
+from itertools import starmap
 
 import numpy as np
 import pytest
@@ -6,8 +7,10 @@ import pytest
 from tests.voices import decision, demo, demo_reference, hiss, pcm, play, takes, tone
 from voxlatch import audio
 from voxlatch.speech import enrol, method_of, model_file
+from voxlatch.speech.vectors import widened
 from voxlatch_unit.speech import Verifier
 from voxlatch_unit.speech.reference import ADAPTATION_HEADER, MOST_ROWS, Reference
+from voxlatch_unit.speech.upper_band import UPPER_WIDTH
 from voxlatch_unit.storage import records, voices
 
 pytestmark = pytest.mark.usefixtures("quick_products")
@@ -15,27 +18,30 @@ pytestmark = pytest.mark.usefixtures("quick_products")
 METHOD = method_of(model_file("default"))
 
 
-def test_the_unit_learns_and_then_scores_as_the_host_does():
-    reference, take = demo_reference("default"), METHOD.analyse(demo("customer-6"))
-    first, _ = play("default", reference, demo("customer-6"))
+@pytest.mark.parametrize("wideband", [False, True])
+def test_the_unit_learns_and_then_scores_as_the_host_does(wideband):
+    reference, said = demo_reference("default", wideband), demo("customer-6", wideband)
+    take = METHOD.analyse(said)
+    first, _ = play("default", reference, said)
     before, learned = decision(first), bytes(first.adapt())
     assert learned == METHOD.adapt(reference, take)
-    second = decision(play("default", reference, demo("customer-6"), learned)[0])
+    second = decision(play("default", reference, said, learned)[0])
     assert [second] == METHOD.score(reference, [take], adaptation=learned)
     assert second.score > before.score
 
 
 def test_a_template_adapts_the_same_within_the_buffer_that_holds_its_file():
-    reference, said = demo_reference("default"), demo("customer-6")
+    reference, said = demo_reference("default", True), demo("customer-6", True)
     learned = METHOD.adapt(reference, METHOD.analyse(said))
     file = records.seal("reference", bytes(voices.ENROLMENT_SIZE), reference)
     file += records.seal("adaptation", bytes(voices.ENROLMENT_SIZE), learned)
     # So placed that the reference ends where the longest would.
-    start = (MOST_ROWS - Reference(METHOD.design, reference, b"").rows) * METHOD.design.features
+    spare = MOST_ROWS - Reference(METHOD.design, reference, b"").rows
+    start = spare * (METHOD.design.features + UPPER_WIDTH)
     buffer = memoryview(bytearray(start) + file.ljust(voices.FILE_LIMIT - start))
     voice, verifier = voices.Voice(buffer[start:]), Verifier(METHOD.design, buffer)
     verifier.begin(voice.reference, voice.adaptation, 1)
-    assert any(map(verifier.hear, audio.blocks(said)))
+    assert any(starmap(verifier.hear, audio.blocks(said)))
     apart, _ = play("default", reference, said, learned)
     assert decision(verifier) == decision(apart)
     assert bytes(verifier.adapt()) == bytes(apart.adapt()) != learned
@@ -91,6 +97,7 @@ def test_the_longest_phrase_and_its_adaptation_fit_a_customers_flash():
     times = np.arange(round(3.9 * 8000)) / 8000
     siren = 8000 * np.sign(np.sin(2 * np.pi * (90 * times + 30 * times**2)))
     longest = pcm(hiss(0.4), siren * (1.05 + tone(3.9, 4, 1)) / 2, hiss(0.5))
-    reference = enrol("default", [longest] * 2, {}).reference
+    reference = enrol("default", [widened(longest)] * 2, {}).reference
+    assert Reference(METHOD.design, reference, b"").wideband
     assert Reference(METHOD.design, reference, b"").rows > 0.9 * MOST_ROWS
     assert len(reference) <= 4000  # an adaptation is smaller than its reference

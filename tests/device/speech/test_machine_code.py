@@ -16,7 +16,18 @@ from tools import cycles
 from tools.armv6m import Core, Fault
 from voxlatch import audio
 from voxlatch.speech import model_file
-from voxlatch_unit.speech import Model, Verifier, analyser, endpointer, front_end, loops, matcher
+from voxlatch_unit.speech import (
+    Model,
+    Verifier,
+    analyser,
+    bands,
+    endpointer,
+    front_end,
+    loops,
+    matcher,
+    network,
+    upper_band,
+)
 from voxlatch_unit.speech.analyser import FRAME, Analyser, zeros
 from voxlatch_unit.speech.cepstrum import contours, warp
 from voxlatch_unit.speech.cepstrum import front_end as cepstrum_front_end
@@ -68,7 +79,7 @@ def check_front_end(core, model, samples):
     front = Analyser(model, 1, 4)
     kernels = "emphasise", "taper", "correlate", "level", "condition", "predict", "cepstrum"
     with checked(core, analyser, *kernels):
-        for block in list(audio.blocks(samples))[: len(samples) // 160]:
+        for block, _ in list(audio.blocks(samples))[: len(samples) // 160]:
             front.analyse(block)
     assert all(core.calls[name] for name in kernels)
 
@@ -174,18 +185,32 @@ def test_the_network_front_end_on_speech_and_extremes(default_core):
     extremes = voices.extremes().reshape(-1, 800)[:, 160:480].ravel()
     samples = voices.pcm(voices.demo("customer-1")[4000:5600], extremes)
     verifier = Verifier(Model(model_file("default")))
-    kernels = "mix", "window_low_band", "amplify", "correlate", "find_pitch", "project", "finish"
-    kernels += "code_pitch", "code_spectrum", "code_level", "standardise", "rectify", "normalise"
-    with checked(default_core, front_end, *kernels):
-        for block in list(audio.blocks(samples))[: len(samples) // 160]:
-            verifier.hear(block)
+    kernels = "mix", "window_low_band", "amplify", "correlate", "find_pitch", "code_pitch"
+    shared = "code_spectrum", "code_level", "standardise", "project", "rectify"
+    outputs = "_finish", "_normalise"
+    with (
+        checked(default_core, front_end, *kernels, *shared),
+        checked(default_core, upper_band, *shared),
+        checked(default_core, network, *outputs),
+    ):
+        for block, _ in list(audio.blocks(samples))[: len(samples) // 160]:
+            verifier.hear(block, block[::-1])
+    assert all(default_core.calls[name] for name in kernels + shared + outputs)
+
+
+def test_the_band_split_on_extremes(default_core):
+    splitter, kernels = bands.Splitter(), ("mix", "_predict", "_update")
+    with checked(default_core, bands, *kernels):
+        for sound in voices.extremes().reshape(-1, 800)[:, 160:480]:
+            splitter.fresh[:] = array("h", sound.tobytes())
+            splitter.split(array("h", bytes(320)))
     assert all(default_core.calls[name] for name in kernels)
 
 
 def test_the_streaming_matcher_and_its_adaptation(default_core):
-    kernels = "_remember", "advance", "follow", "measure", "_blend"
-    reference = voices.demo_reference("default")
+    kernels = "_remember", "advance", "follow", "follow_upper", "measure", "resemblance", "_blend"
+    reference = voices.demo_reference("default", True)
     with checked(default_core, matcher, *kernels):
-        verifier, _ = voices.play("default", reference, voices.demo("customer-6"))
+        verifier, _ = voices.play("default", reference, voices.demo("customer-6", True))
         assert verifier.adapt()
     assert all(default_core.calls[name] for name in kernels)

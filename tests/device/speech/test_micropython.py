@@ -5,6 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import voxlatch_unit
@@ -16,10 +17,15 @@ from voxlatch.speech import METHODS, enrol, model_file, vectors
 each_method = pytest.mark.parametrize("method", METHODS)
 
 
+def both_bands(samples):
+    """An upper band of zeros must count as none."""
+    return b"".join(bytes(low) + bytes(high or len(low) * 2) for low, high in audio.blocks(samples))
+
+
 @pytest.fixture
 def run(program, tmp_path):
     def run(method, reference, recordings):
-        contents = [model_file(method), reference, *(audio.padded(r).tobytes() for r in recordings)]
+        contents = [model_file(method), reference, *map(both_bands, recordings)]
         for number, content in enumerate(contents):
             (tmp_path / str(number)).write_bytes(content)
         script = Path(__file__).with_name("on_micropython.py")
@@ -43,9 +49,11 @@ def test_gives_the_frozen_vectors(run, method):
 @slow
 @each_method
 def test_equals_cpython_on_real_speech_and_allocates_nothing(run, method, speech):
-    takes = voices.takes(speech, "arabic", 0)
+    takes = [*map(vectors.widened, voices.takes(speech, "arabic", 0))]
     reference = enrol(method, takes[:5], {}).reference
-    late = voices.pcm(voices.hiss(4.6), takes[6])  # the rings wrap
+    late = np.concatenate(
+        [vectors.widened(voices.pcm(voices.hiss(4.6))), takes[6]]
+    )  # the rings wrap
     recordings = [takes[5], voices.takes(speech, "arabic", 1)[0], late]
     accepted = []
     for line, samples in zip(run(method, reference, recordings), recordings, strict=True):

@@ -15,7 +15,7 @@ from voxlatch.evaluation import Bench, agreement, probing
 from voxlatch.speech import METHODS, analysis, compare, method_of, model_file, vectors
 from voxlatch.speech.method import Method
 from voxlatch.speech.models import load
-from voxlatch_unit.speech import Verifier, analyser, front_end, matcher
+from voxlatch_unit.speech import Verifier, analyser, front_end, matcher, network
 from voxlatch_unit.speech.cepstrum import front_end as contours
 from voxlatch_unit.speech.cepstrum import matcher as paper_matcher
 
@@ -110,7 +110,7 @@ def test_micropython_gives_the_frozen_vectors(host, program, tmp_path, method):
         rig.configure(method=method)
         *stages, summary = host("compare", "--port", rig.sim.port, "--json").records
     assert {stage["unit"] for stage in stages} == {"same"}
-    assert summary.items() >= {"trials": 4, "agreement": 100, "passed": True}.items()
+    assert summary.items() >= {"trials": 5, "agreement": 100, "passed": True}.items()
 
 
 @slow
@@ -138,7 +138,7 @@ KERNELS = [
     ("default", "pitch", front_end, "find_pitch", None),
     ("default", "inputs", front_end, "code_spectrum", -1),
     ("default", "hidden", front_end, "rectify", -1),
-    ("default", "features", front_end, "normalise", 3),
+    ("default", "features", network, "_normalise", 2),
     ("default", "warp", matcher, "advance", 5),
     ("default", "cues", matcher, "measure", -1),
 ]
@@ -177,7 +177,9 @@ def test_the_floats_alone_find_a_coarser_stage(speech, monkeypatch, method):
 
         def coarse_spectra(*arguments, cut=cut):
             fine = spectra(*arguments)
-            parts = zip(list(vars(fine).values())[1:], ("signal", "energy", "cepstra"), strict=True)
+            parts = zip(
+                list(vars(fine).values())[1:4], ("signal", "energy", "cepstra"), strict=True
+            )
             return analysis.Analysis(fine.samples, *(cut(*part) for part in parts))
 
         def coarse_stages(self, *arguments, cut=cut):
@@ -194,9 +196,9 @@ def test_saturations_are_those_of_the_units_own_buffers():
     model, sound = model_file("default"), vectors.sounds()["clipped"]
     method, verifier, held = method_of(model), Verifier(load(model)), []
     verifier.begin(None, b"", 1)
-    for block in audio.blocks(sound):
-        verifier.hear(block)
-        held.append(list(verifier.front_end._values))
+    for block, upper in audio.blocks(sound):
+        verifier.hear(block, upper)
+        held.append(list(verifier.front_end._values[: front_end.INPUTS]))
     spectra = method.spectra(sound)
     frames, _ = method.stages(spectra, method.endpoints(spectra))
     railed = np.isin(np.array(held)[frames + front_end.REACH], (0, 127)).sum()

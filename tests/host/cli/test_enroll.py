@@ -16,16 +16,18 @@ def says(paths):
 
 
 def test_real_speakers_enrol_through_a_unit_that_then_scores_as_the_laptop_does(
-    host, speech, program, tmp_path
+    host, speech, program, tmp_path, monkeypatch
 ):
     program("micropython")
-    speakers = [real_voices(speech, number) for number in (0, 3, 5)]  # whose five takes suffice
+    monkeypatch.setattr("voxlatch.sim.player._PATIENCE_SECONDS", 0.2)
+    speakers = [real_voices(speech, number) for number in (0, 3, 5)]
     with rig_of(tmp_path, runtime="micropython") as rig:
         port = "--port", rig.sim.port
         for number, voices in enumerate(speakers):
-            rig.sim.do(*says([*voices.takes, voices.genuine]))
+            rig.sim.do(*says(sorted(voices.genuine.parent.iterdir())))  # it may ask for over five
             [enrolled] = host("enroll", number, *port, "--json").records
             assert enrolled["trial"] and len(enrolled["code"]) == 6
+            rig.play("wait 1")  # which drops what was not asked for
         for number, voices in enumerate(speakers):
             own = sorted(voices.genuine.parent.iterdir())[5:]
             others = [other.genuine for other in speakers if other is not voices]

@@ -8,11 +8,14 @@ import pytest
 import soundfile
 
 from tests.rig import Events, Rig, read, real_voices
-from voxlatch import firmware
-from voxlatch.bench import phrase_of
+from voxlatch import audio, firmware
+from voxlatch.bench import bench, phrase_of
 from voxlatch.errors import VoxlatchError
+from voxlatch.install import install
 from voxlatch.sim import Simulator
 from voxlatch.sync import collect_log, heap
+from voxlatch.verification import verifier
+from voxlatch_unit import BLOCK
 from voxlatch_unit.storage.roster import MOST_CUSTOMERS
 
 # 25 kB must be free. A door can do without that much, but a line needs some of it for the link.
@@ -82,6 +85,37 @@ def test_a_door_is_installed_and_opens(uf2, speech, site, host, capsys):
         print(f"{figures}\nlast sound to relay: {visit.of('relay')[0]['ms'] - spoke_until} ms")
 
 
+def test_a_door_records_and_matches_both_bands(uf2, speech, site, capsys):
+    folders = sorted(speech.glob("phrases/studio/kids/*"))[:3]
+    said = [sorted(folder.iterdir()) for folder in folders]
+    customers = [site.customers.enrol(str(n), own[1:])[0] for n, own in enumerate(said)]
+    with Simulator(firmware=uf2) as sim, capsys.disabled():
+        rig = Rig(site, sim, "door", real_voices(speech))
+        site.config.set({"open_seconds": 1})
+        install(site, sim.port)
+        with rig.connect() as unit:
+            sim.do(f"say {said[0][0]}")
+            recording, take = unit.listen("speak"), audio.read(said[0][0], wideband=True)
+            print("heap free:", unit.request("describe")["heap_free"])
+        count = min(len(take), len(recording.samples)) - BLOCK
+        assert (
+            recording.whole
+            and recording.samples[BLOCK:count].tolist() == take[BLOCK:count].tolist()
+        )
+        for customer, (first, *_) in zip(customers, said, strict=True):
+            visit = rig.visit(customer.code, f"say {first}")
+            assert visit.decisions == [True]
+            spoke_until = visit.of("speech")[0]["ms"] + last_sound_ms(first)
+            print("last sound to relay:", visit.of("relay")[0]["ms"] - spoke_until, "ms")
+        with rig.connect() as unit:
+            expected = [
+                verifier(site, c)(own[0]).score for c, own in zip(customers, said, strict=True)
+            ]
+            assert logged_scores(unit, rig) == expected
+            assert unit.description["dropped_samples"] == 0
+            print(bench(unit, "default"))
+
+
 def test_a_door_from_a_blank_pico_to_an_update(blank, host, monkeypatch, capsys):
     rig = blank("door")
     sim, voices, port = rig.sim, rig.voices, ("--port", rig.sim.port)
@@ -92,7 +126,7 @@ def test_a_door_from_a_blank_pico_to_an_update(blank, host, monkeypatch, capsys)
     [enrolled] = succeeds(host("enroll", "customer", *port, "--json")).records
     takes = rig.site.voices.takes(rig.site.customers.get("customer").id)
     for take, said in zip(takes, read(voices.takes), strict=True):
-        assert np.array_equal(take[: len(said)], said[: len(take)])
+        assert np.array_equal(take["lower"][: len(said)], said[: len(take)])
 
     on_laptop = host("verify", "customer", voices.genuine, voices.impostor, "--json").records
     assert [record["accepted"] for record in on_laptop] == [True, False]

@@ -91,7 +91,7 @@ def test_speech_waits_for_a_technician_even_at_the_end_of_the_script(rig):
         heard, said = unit.listen("speak").samples, audio.read(SYNTHETIC.genuine)
         assert finishing.is_alive()
     finishing.join()
-    assert heard[: len(said)].tolist() == said.tolist()
+    assert heard[: len(said)].tolist() == [(sample, 0) for sample in said]
 
 
 def test_speech_that_nobody_comes_for_is_given_up(monkeypatch):
@@ -116,13 +116,15 @@ def test_a_take_that_has_yet_to_be_typed_is_waited_for(tmp_path):
 
         def type_after_a_while(samples):
             heard.append(time.monotonic())
-            if len(heard) == 4:
+            if len(heard) == 7:
                 sim.do(f"say {SYNTHETIC.genuine}")
 
         with connect(site, sim.port, pair=True) as unit:
             sync(site, unit)
             assert unit.listen("speak", type_after_a_while).heard
-        assert heard[3] - heard[0] > 3 * 0.18  # three parts are 0.18 s of the unit's time
+        assert (
+            heard[6] - heard[0] > 3 * 0.18
+        )  # six parts of two bands are 0.18 s of the unit's time
 
 
 def test_a_missing_runtime_is_told(host, monkeypatch):

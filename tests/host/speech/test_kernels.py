@@ -21,7 +21,7 @@ def test_front_end(changes):
     samples = voices.pcm(voices.extremes(), voices.demo("customer-1")[:8000] + 900.0)
     bulk = analysis.in_fixed_point(Model(model), samples)
     unit, levels = Analyser(Model(model), 1, len(bulk.samples) // 160), []
-    for block in audio.blocks(samples):
+    for block, _ in audio.blocks(samples):
         unit.analyse(block)
         levels += unit.levels
     assert levels == (4 * bulk.decibels).tolist()

@@ -27,8 +27,8 @@ class FrontEnd(Analyser):
         self._polynomials = [array("i", taps) for taps in model.polynomials]
         self._job = zeros("i", 7)
 
-    def describe(self, endpointer: Endpointer) -> "Contours | None":
-        """The phrase, if the endpointer has paused."""
+    def describe(self, endpointer: Endpointer, upper: "array | None") -> "Contours | None":
+        """The phrase, if the endpointer has paused. This method has no use for an upper band."""
         if not endpointer.paused:
             return None
         model = self.model

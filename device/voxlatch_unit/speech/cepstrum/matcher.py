@@ -34,6 +34,8 @@ class Reference:
 
 
 class Matcher:
+    forfeit = 0  # this method takes nothing off for a missing part
+
     def __init__(self, model: Model) -> None:
         self.model = model
         most = LONGEST * model.frames_per_block

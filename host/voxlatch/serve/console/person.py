@@ -2,13 +2,10 @@
 
 import io
 
-import soundfile
 from flask import Blueprint, abort, g, redirect, render_template, send_file, url_for
 from werkzeug import Response
 
-from voxlatch_unit import RATE
-
-from ... import enrolling, times
+from ... import audio, enrolling, times
 from ...audio.diagnosis import quality
 from ...errors import VoxlatchError
 from ...site import Customer, Done
@@ -192,7 +189,7 @@ def reject(number: int) -> Response:
 def take(number: int, index: int) -> Response:
     """Serves a take, but only one that waits for approval."""
     takes = site().offers.takes(_customer(number))[index:] or abort(404)
-    soundfile.write(file := io.BytesIO(), takes[0].samples, RATE, format="WAV")
+    audio.write(file := io.BytesIO(), takes[0].samples)
     return send_file(io.BytesIO(file.getvalue()), "audio/wav")
 
 

@@ -43,6 +43,8 @@ class Audio:
         microphone = self.pico.pio[1].machines[0]
         while not microphone.rx_fifo.empty:  # a frame may have ended while the DMA was paused
             microphone.read_fifo()
+        if microphone.enabled:
+            ear.rate = round(1e6 / (128 * cycle_nanos(microphone))) * 1000
         if ear.running:
             ear.flush()
             self._attend()  # whoever waits to speak begins with the very next sample

@@ -28,6 +28,8 @@ class StateMachine:
     def __init__(self, number: int, program: str, freq: int, **settings: int) -> None:
         self._program = program
         self._freq = freq
+        if program == "i2s_in":
+            DMA.ear_rate = freq // 128
         self._word_size = settings.get("pull_thresh", 32)
 
     def active(self, on: int) -> None:
@@ -47,6 +49,7 @@ class DMA:
     """Unless it is the UART's, a channel that writes a ring is the ear, and else the voice."""
 
     channel = 0
+    ear_rate = 1000 * wire.SAMPLES_A_MS
 
     def __init__(self) -> None:
         self.count = self._reload = 0
@@ -79,7 +82,9 @@ class DMA:
             wire.tell(protocol.EAR, protocol.STOPPED)
 
     def _hear_into(self, ring: memoryview) -> None:
-        wire.tell(protocol.EAR, protocol.FLUSHED if self._hearing else protocol.STARTED)
+        wire.tell(
+            protocol.EAR, protocol.FLUSHED if self._hearing else protocol.STARTED, self.ear_rate
+        )
         self._ring, self._at, self._hearing = ring, 0, True
 
     def _play_from(self, ring: memoryview) -> None:
@@ -96,7 +101,7 @@ class DMA:
                 self._ring[self._at] = byte
                 self._at = (self._at + 1) % len(self._ring)
                 self.count -= 1
-        left = ms * wire.SAMPLES_A_MS * self._halves
+        left = ms * (self.ear_rate // 1000 if self._hearing else wire.SAMPLES_A_MS) * self._halves
         while left and (self._hearing or self._playing):
             words = self._ring[self._at : self._at + left]
             if self._hearing:

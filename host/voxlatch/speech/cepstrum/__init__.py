@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from ..analysis import ONE, Analysis, Endpoints
 from ..kernels import Integers, integers
 from ..method import Method
 from ..models import reference_header
-from ..phrase import Enrolment, Floats, Take
+from ..phrase import Enrolment, Floats, Scored, Take
 from . import enrolment, kernels
 from .enrolment import FEATURE_SCALE, SCORE_SCALE, Template, population_weights
 
@@ -80,11 +81,11 @@ class Cepstrum(Method):
 
     def _scores(
         self, reference: Any, adaptation: bytes, takes: Sequence[Take]
-    ) -> tuple[int, Iterable[Iterator[int | None]]]:
+    ) -> tuple[int, Iterable[Iterator[Scored]]]:
         matcher = _BulkMatcher(self.design)
         threshold = matcher.begin(reference, adaptation)
         phrases = ([Contours(rows, len(rows)) for rows in take.frames] for take in takes)
-        return threshold, (map(matcher.push, own) for own in phrases)
+        return threshold, (zip(map(matcher.push, own), repeat(0)) for own in phrases)
 
 
 class CepstrumInFloats(Cepstrum):
@@ -98,11 +99,11 @@ class CepstrumInFloats(Cepstrum):
 
     def _scores(
         self, reference: Any, adaptation: bytes, takes: Sequence[Take]
-    ) -> tuple[int, Iterable[Iterator[int | None]]]:
+    ) -> tuple[int, Iterable[Iterator[Scored]]]:
         def score(rows: Floats) -> int | None:
             if not comparable(len(rows), len(reference.frames)):
                 return None
             distance = paper.distance(self.design, reference.frames, rows, reference.weights)
             return -int(SCORE_SCALE * distance) if np.isfinite(distance) else None
 
-        return reference.threshold, (map(score, take.frames) for take in takes)
+        return reference.threshold, (zip(map(score, take.frames), repeat(0)) for take in takes)

@@ -8,26 +8,33 @@ from typing import Any
 import numpy as np
 
 from voxlatch_unit.speech.front_end import TONE
-from voxlatch_unit.speech.inputs import REACH, SMOOTHED, VOICING
+from voxlatch_unit.speech.inputs import INPUTS, REACH, SMOOTHED, VOICING
 from voxlatch_unit.speech.matcher import Matcher
 from voxlatch_unit.speech.reference import FIELDS, Reference
 from voxlatch_unit.speech.spectrum import DB
+from voxlatch_unit.speech.upper_band import UPPER_WIDTH
 
+from ...audio import Samples, bands
 from ..analysis import ONE, Analysis, Endpoints
 from ..kernels import Integers, integers
 from ..method import Method
 from ..models import reference_header
 from ..paper import Path
-from ..phrase import Enrolment, Floats, Take
+from ..phrase import Enrolment, Floats, Scored, Take
 from . import enrolment, features, float_features
-from .matching import Template, split, warps
+from .matching import Template, split, upper_band, warps
 from .templates import in_a_room
 
 _INPUT_ONE = 1 << 10
+_UPPER_ORIGIN = [128] * (UPPER_WIDTH - 1) + [0]
 
 
 class Default(Method):
     calibrated = True
+
+    def spectra(self, samples: Samples) -> Analysis:
+        lower, upper = super().spectra(samples), bands.upper(samples)
+        return lower if upper is None else replace(lower, upper=super().spectra(upper))
 
     def same_phrase(self, first: Floats, second: Floats) -> bool:
         return enrolment.same_phrase(self.model, first, second)
@@ -35,10 +42,13 @@ class Default(Method):
     def stages(self, spectra: Analysis, found: Endpoints) -> tuple[Integers, dict[str, Floats]]:
         inputs = self._inputs(spectra, found)
         phrase = _phrase(found, len(inputs) // 2)
-        parts = np.hsplit(inputs[2 * phrase], [VOICING + 1, SMOOTHED])
+        parts = np.hsplit(inputs[2 * phrase, :INPUTS], [VOICING + 1, SMOOTHED])
         stages = dict(zip(("pitch", "slopes", "smoothed"), parts, strict=True))
-        directions, *_ = split(self.design, self._frames(inputs)[phrase].astype(np.float64))
-        return REACH + 2 * phrase, stages | {"features": directions}
+        frames = self._frames(inputs)[phrase].astype(np.float64)
+        stages["features"] = split(self.design, frames)[0]
+        if spectra.upper:
+            stages["upper"] = upper_band(self.design, frames).directions
+        return REACH + 2 * phrase, stages
 
     def register(self, first: Floats, second: Floats) -> Path:
         directions, confidences, _, tones = split(self.design, first)
@@ -50,7 +60,7 @@ class Default(Method):
         matcher = Matcher(self.design)
         threshold = matcher.begin(reference, adaptation)
         for frame in take.frames:
-            score = matcher.push(bytearray(frame))
+            score = matcher.push(memoryview(bytearray(frame)))
             if score is not None and score >= threshold:
                 return bytes(matcher.adapt() or adaptation)
         return adaptation
@@ -61,13 +71,24 @@ class Default(Method):
         return self._describe(take, self.spectra(in_a_room(samples)), found).parameters
 
     def _inputs(self, spectra: Analysis, found: Endpoints) -> Floats:
-        blocks = len(found.floors)
-        levels, cepstra = spectra.decibels[:blocks] * DB, spectra.cepstra[:blocks] * ONE
-        whole = map(integers, (spectra.samples, levels, cepstra, found.floors))
-        return features.inputs(self.design, *whole) / _INPUT_ONE
+        """The lower band's, and then any upper band's."""
+
+        def whole(band: Analysis) -> tuple[Integers, Integers]:
+            blocks = len(found.floors)
+            return integers(band.decibels[:blocks] * DB), integers(band.cepstra[:blocks] * ONE)
+
+        levels, cepstra = whole(spectra)
+        parts = [
+            features.inputs(self.design, integers(spectra.samples), levels, cepstra, found.floors)
+        ]
+        if spectra.upper:
+            parts.append(features.upper_inputs(levels, *whole(spectra.upper)))
+        return np.hstack(parts) / _INPUT_ONE
 
     def _frames(self, inputs: Floats) -> Any:
-        return features.frames(self.design, integers(inputs * _INPUT_ONE)).astype(np.uint8)
+        return features.frames(self.design, *_by_band(integers(inputs * _INPUT_ONE))).astype(
+            np.uint8
+        )
 
     def _describe(self, take: Take, spectra: Analysis, found: Endpoints) -> Take:
         inputs = self._inputs(spectra, found)
@@ -77,7 +98,8 @@ class Default(Method):
         confidences = split(self.design, parameters)[1]
         voicing = confidences @ inputs[2 * phrase, VOICING] / (confidences.sum() + 1)
         take = replace(take, frames=frames, parameters=parameters, voicing=float(voicing))
-        return replace(take, source=(spectra.samples, found))
+        upper = spectra.upper.samples if spectra.upper else None
+        return replace(take, source=(bands.paired(spectra.samples, upper), found))
 
     def _enrol(
         self, takes: Sequence[Take], others: Mapping[int, Sequence[Take]]
@@ -86,21 +108,23 @@ class Default(Method):
 
     def _pack(self, template: Template) -> bytes:
         rows = np.column_stack([template.directions + 128, template.confidences])
-        body = np.rint(np.r_[rows.ravel(), template.tone]).astype(np.uint8).tobytes()
+        upper = np.ravel([] if template.upper is None else template.upper + _UPPER_ORIGIN)
+        body = np.rint(np.r_[rows.ravel(), template.tone, upper]).astype(np.uint8).tobytes()
         bias = struct.pack("<" + FIELDS, template.bias)
         return reference_header(self.design, template.threshold, len(rows)) + bias + body
 
     def _scores(
         self, reference: Any, adaptation: bytes, takes: Sequence[Take]
-    ) -> tuple[int, Iterable[Iterator[int | None]]]:
+    ) -> tuple[int, Iterable[Iterator[Scored]]]:
         own = Reference(self.design, reference, adaptation)
-        found = warps(self.design, self._unpack(own), [take.frames for take in takes], np.floor)
+        found = warps(self.design, self.unpack(own), [take.frames for take in takes], np.floor)
         return own.threshold, (each.scores() for each in found)
 
-    def _unpack(self, own: Reference) -> Template:
-        values = np.asarray(own.template, np.float64)
-        rows = values[:-TONE].reshape(own.rows, -1)
-        return Template(rows[:, :-1] - 128, rows[:, -1], values[-TONE:], own.bias)
+    def unpack(self, own: Reference) -> Template:
+        lower, above = np.split(np.asarray(own.template, np.float64), [own.upper_at])
+        rows = lower[:-TONE].reshape(own.rows, -1)
+        upper = above.reshape(own.rows, -1) - _UPPER_ORIGIN if own.wideband else None
+        return Template(rows[:, :-1] - 128, rows[:, -1], lower[-TONE:], own.bias, upper=upper)
 
 
 class DefaultInFloats(Default):
@@ -109,16 +133,24 @@ class DefaultInFloats(Default):
     def _inputs(self, spectra: Analysis, found: Endpoints) -> Floats:
         blocks, samples = len(found.floors), spectra.samples.astype(np.float64)
         decibels, cepstra = spectra.decibels[:blocks], spectra.cepstra[:blocks]
-        return float_features.inputs(self.design, samples, decibels, cepstra, found.floors / DB)
+        parts = [float_features.inputs(self.design, samples, decibels, cepstra, found.floors / DB)]
+        if upper := spectra.upper:
+            own = upper.decibels[:blocks], upper.cepstra[:blocks]
+            parts.append(float_features.upper_inputs(decibels, *own))
+        return np.hstack(parts)
 
     def _frames(self, inputs: Floats) -> Any:
-        return float_features.frames(self.design, inputs)
+        return float_features.frames(self.design, *_by_band(inputs))
 
     def _scores(
         self, reference: Any, adaptation: bytes, takes: Sequence[Take]
-    ) -> tuple[int, Iterable[Iterator[int | None]]]:
+    ) -> tuple[int, Iterable[Iterator[Scored]]]:
         found = warps(self.design, reference, [take.frames for take in takes])
         return reference.threshold, (each.scores() for each in found)
+
+
+def _by_band(inputs: Any) -> tuple[Any, Any]:
+    return inputs[:, :INPUTS], inputs[:, INPUTS:] if inputs.shape[1] > INPUTS else None
 
 
 def _phrase(found: Endpoints, count: int) -> Integers:

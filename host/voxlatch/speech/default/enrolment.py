@@ -6,6 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from voxlatch_unit.speech.cues import GAP
+
 from ..models import load, settings
 from ..phrase import (
     FEW_REJECTS,
@@ -21,13 +23,13 @@ from .matching import Template, warps
 from .templates import average
 
 _UNLIKE = -100  # a take's score against one other
-_ONE_TAKE_SLACK = 150  # on the check for a whole phrase, since one take makes a rough template
+_WIDEST_GAP = 540  # in one phrase against another: one take makes a rough template
 _NEIGHBOUR_MARGIN = 100  # another customer is kept this far under the threshold
 _MOST_TIGHTENING = 200  # but never by raising it more than this
 
 # The log odds that a later try is refused, against the margin by which each take passes a template
 # of the others. A line fitted to held-out speakers of the training sets.
-_ODDS_AT_NO_MARGIN, _ODDS_A_POINT = -0.29, -0.004
+_ODDS_AT_NO_MARGIN, _ODDS_A_POINT = -0.37, -0.0057
 
 _SHORT_ROWS = 22
 _MOST_SAMENESS = 0.65  # the mean cosine between rows
@@ -46,7 +48,7 @@ _OFTEN_REFUSED = (
 def same_phrase(model: bytes, first: Floats, second: Floats) -> bool:
     """False only if it is plainly another phrase, a part of it, or another person."""
     [warp] = warps(load(model), calibrated(model, [first]), [second])
-    return warp.best_score() > _UNLIKE and warp.whole(_ONE_TAKE_SLACK)
+    return warp.best_score() > _UNLIKE and warp.cues[GAP] <= _WIDEST_GAP
 
 
 def enrol(

@@ -5,11 +5,22 @@ voxlatch_unit.speech states the formulas and number formats.
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike
 
-from voxlatch_unit.speech.inputs import DECAY, DEEPEST, LIMIT, REACH, SLOPES, SMOOTHED, UNDER_PEAK
+from voxlatch_unit.speech.inputs import (
+    DECAY,
+    DEEPEST,
+    LIMIT,
+    REACH,
+    SLOPES,
+    SMOOTHED,
+    UNDER_PEAK,
+    VOICING,
+)
 from voxlatch_unit.speech.model import Model
 from voxlatch_unit.speech.network import HIDDEN_SHIFT, OUTPUT_SHIFT, RADIUS, SURE
 from voxlatch_unit.speech.pitch import DECIMATION, FRESH, LAGS, LONG_PENALTY, PEAK, SHORTEST, SPAN
+from voxlatch_unit.speech.upper_band import SILENCE
 
 from ..kernels import Integers, correlate, integers
 from ..models import matrices
@@ -65,23 +76,47 @@ def inputs(
     return np.hstack([coded, code_spectrum(levels, cepstra, floors)])
 
 
-def frames(model: Model, coded: Integers) -> Integers:
-    first, second = matrices(model)
-    centred = (coded[: len(coded) // 2 * 2] - integers(model.input_means)).clip(-LIMIT, LIMIT)
-    values = (centred * integers(model.input_gains) + (129 << 11) >> 12).clip(0, 127)
-    hidden = (integers(values @ first.T + model.hidden_biases) >> HIDDEN_SHIFT).clip(0, 127)
-    pooled = hidden[::2] + hidden[1::2] + 1 >> 1
-    outputs = integers(pooled @ second.T + model.output_biases) >> OUTPUT_SHIFT
+def upper_inputs(lower_levels: Integers, levels: Integers, cepstra: Integers) -> Integers:
+    """With the level itself in the second place, which the network gives no weight."""
+    centres = levels[REACH:-REACH]
+    rises = np.arange(REACH + 1, REACH + 1 + len(centres)) // 2
+    floors = np.minimum.accumulate(centres - rises) + rises
+    coded = np.zeros((len(centres), VOICING + 1), np.int64)
+    coded[:, 0], coded[:, 1] = 16 * (centres - lower_levels[REACH:-REACH]), centres
+    return np.hstack([coded, code_spectrum(levels, cepstra, np.pad(floors, (2 * REACH, 0)))])
+
+
+def frames(model: Model, coded: Integers, upper: Integers | None) -> Integers:
+    first, second, upper_first, upper_second = matrices(model)
+    values = _standardised(coded[: len(coded) // 2 * 2], model.input_means, model.input_gains)
+    hidden = _rectified(values @ first.T + model.hidden_biases)
+    lower = _described((hidden[::2] + hidden[1::2] + 1 >> 1) @ second.T + model.output_biases)
+    above = np.tile(list(SILENCE), (len(lower), 1))
+    if upper is not None:
+        own = _standardised(upper[1::2], model.upper_means, model.upper_gains)
+        hidden = _rectified(
+            np.hstack([values[1::2], own]) @ upper_first.T + model.upper_hidden_biases
+        )
+        described = _described(hidden @ upper_second.T + model.upper_output_biases)
+        above = np.where(upper[1::2, 1:2] > 0, described, above)
+    return np.hstack([np.insert(lower, -2, 0, axis=1), values[1::2, SMOOTHED:UNDER_PEAK], above])
+
+
+def _standardised(coded: Integers, means: ArrayLike, gains: ArrayLike) -> Integers:
+    centred = (coded - integers(means)).clip(-LIMIT, LIMIT)
+    return (centred * integers(gains) + (129 << 11) >> 12).clip(0, 127)
+
+
+def _rectified(sums: ArrayLike) -> Integers:
+    return (integers(sums) >> HIDDEN_SHIFT).clip(0, 127)
+
+
+def _described(sums: ArrayLike) -> Integers:
+    """A direction, a confidence and a commonness."""
+    outputs = integers(sums) >> OUTPUT_SHIFT
     raw = outputs[:, :-2]
     bits = np.frexp((raw ^ raw >> 63).max(axis=1, initial=1, keepdims=True))[1]
     scaled = raw << 15 - bits >> 4
     roots = np.ceil(np.sqrt(1 + (scaled**2).sum(axis=1, keepdims=True)))
-    return np.column_stack(
-        [
-            scaled * ((RADIUS << 19) // integers(roots)) + (2 * RADIUS + 3 << 18) >> 19,
-            np.zeros(len(outputs), np.int64),
-            outputs[:, -2].clip(0, SURE),
-            outputs[:, -1].clip(0, 255),
-            values[1::2, SMOOTHED:UNDER_PEAK],
-        ]
-    )
+    direction = scaled * ((RADIUS << 19) // integers(roots)) + (2 * RADIUS + 3 << 18) >> 19
+    return np.hstack([direction, outputs[:, -2:].clip(0, (SURE, 255))])

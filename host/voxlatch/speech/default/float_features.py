@@ -2,12 +2,14 @@
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike
 
-from voxlatch_unit.speech.inputs import DECAY, DEEPEST, REACH, SLOPES, SMOOTHED, UNDER_PEAK
+from voxlatch_unit.speech.inputs import DECAY, DEEPEST, REACH, SLOPES, SMOOTHED, UNDER_PEAK, VOICING
 from voxlatch_unit.speech.model import Model
 from voxlatch_unit.speech.network import HIDDEN_SHIFT, OUTPUT_SHIFT, RADIUS, SURE
 from voxlatch_unit.speech.pitch import DECIMATION, FRESH, LAGS, LONG_PENALTY, SHORTEST, SPAN
 from voxlatch_unit.speech.spectrum import DB
+from voxlatch_unit.speech.upper_band import SILENCE
 
 from ..models import matrices
 from ..phrase import Floats
@@ -65,22 +67,51 @@ def inputs(
     return np.hstack([coded, code_spectrum(decibels, cepstra, floors)])
 
 
-def frames(model: Model, coded: Floats) -> Floats:
+def upper_inputs(
+    lower_decibels: Floats, decibels: Floats, cepstra: Floats, floors: Floats | None = None
+) -> Floats:
+    """The level over the lower band's, the level itself, zeros, and then as for the lower band.
+
+    Unless it is given, the floor is the lowest level so far, rising by 6 dB a second.
+    """
+    levels = decibels[REACH:-REACH]
+    if floors is None:
+        rises = np.arange(len(levels)) / (2 * DB)
+        floors = np.pad(np.minimum.accumulate(levels - rises) + rises, (2 * REACH, 0))
+    coded = np.zeros((len(levels), VOICING + 1))
+    coded[:, 0], coded[:, 1] = (levels - lower_decibels[REACH:-REACH]) / 16, levels * DB / 1024
+    return np.hstack([coded, code_spectrum(decibels, cepstra, floors)])
+
+
+def frames(model: Model, coded: Floats, upper: Floats | None) -> Floats:
     """On the scale of the unit's bytes, and in their order."""
-    first, second = matrices(model)
-    values = ((1024 * coded - model.input_means) * model.input_gains / 4096 + 64).clip(0, 127)
-    values = values[: len(values) // 2 * 2]
-    # The biases hold half a step, which makes the unit's shifts round to the nearest.
-    hidden = ((values @ first.T + model.hidden_biases) / 2**HIDDEN_SHIFT - 0.5).clip(0, 127)
-    pooled = (hidden[::2] + hidden[1::2]) / 2
-    outputs = (pooled @ second.T + model.output_biases) / 2**OUTPUT_SHIFT - 0.5
+    first, second, upper_first, upper_second = matrices(model)
+    values = _standardised(coded[: len(coded) // 2 * 2], model.input_means, model.input_gains)
+    hidden = _rectified(values @ first.T + model.hidden_biases)
+    lower = _described((hidden[::2] + hidden[1::2]) / 2 @ second.T + model.output_biases)
+    above = np.tile(list(SILENCE), (len(lower), 1))
+    if upper is not None:
+        own = _standardised(upper[1::2], model.upper_means, model.upper_gains)
+        hidden = _rectified(
+            np.hstack([values[1::2], own]) @ upper_first.T + model.upper_hidden_biases
+        )
+        described = _described(hidden @ upper_second.T + model.upper_output_biases)
+        above = np.where(upper[1::2, 1:2] > 0, described, above)
+    return np.hstack([np.insert(lower, -2, 0, axis=1), values[1::2, SMOOTHED:UNDER_PEAK], above])
+
+
+def _standardised(coded: Floats, means: ArrayLike, gains: ArrayLike) -> Floats:
+    return ((1024 * coded - np.asarray(means)) * np.asarray(gains) / 4096 + 64).clip(0, 127)
+
+
+# The biases hold half a step, which makes the unit's shifts round to the nearest.
+
+
+def _rectified(sums: Floats) -> Floats:
+    return (sums / 2**HIDDEN_SHIFT - 0.5).clip(0, 127)
+
+
+def _described(sums: Floats) -> Floats:
+    outputs = sums / 2**OUTPUT_SHIFT - 0.5
     direction = RADIUS * outputs[:, :-2] / np.linalg.norm(outputs[:, :-2], axis=1, keepdims=True)
-    return np.column_stack(
-        [
-            direction + 64,
-            np.zeros(len(outputs)),
-            outputs[:, -2].clip(0, SURE),
-            outputs[:, -1].clip(0, 255),
-            values[1::2, SMOOTHED:UNDER_PEAK],
-        ]
-    )
+    return np.hstack([direction + 64, outputs[:, -2:].clip(0, (SURE, 255))])

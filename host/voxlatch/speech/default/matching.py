@@ -6,22 +6,31 @@ rounding gives the float reference.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from voxlatch_unit.speech import warp
-from voxlatch_unit.speech.cues import BROAD, OWED_ANYWAY, OWED_SHARE
+from voxlatch_unit.speech.cues import OWED_ANYWAY, OWED_SHARE, UPPER_DOUBT
 from voxlatch_unit.speech.model import Model
 from voxlatch_unit.speech.scorer import Scorer
+from voxlatch_unit.speech.upper_band import UPPER
 
 from ..paper import Path
-from ..phrase import Floats
+from ..phrase import Floats, Scored
 
 Rounding = Callable[[Any], Any]
 
 _BATCH = 64
+
+
+class Band(NamedTuple):
+    """What the network says of one band: a row for each frame."""
+
+    directions: Floats  # around 0
+    confidences: Floats
+    commonnesses: Floats
 
 
 @dataclass(frozen=True)
@@ -31,12 +40,26 @@ class Template:
     tone: Floats  # twice the frames' mean
     bias: int = 0
     threshold: int = 0
+    upper: Floats | None = None  # a row each: a direction around 0, then a confidence
 
 
 def split(model: Model, frames: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     """Directions around 0, confidences, commonnesses and tones."""
     at = model.features
-    return frames[..., : at - 1] - 64, frames[..., at], frames[..., at + 1], frames[..., at + 2 :]
+    return (
+        frames[..., : at - 1] - 64,
+        frames[..., at],
+        frames[..., at + 1],
+        frames[..., at + 2 : -UPPER],
+    )
+
+
+def lower_band(model: Model, frames: Floats) -> Band:
+    return Band(*split(model, frames)[:3])
+
+
+def upper_band(model: Model, frames: Floats) -> Band:
+    return Band(frames[..., -UPPER:-2] - 64, frames[..., -2], frames[..., -1])
 
 
 class Warp(Scorer):
@@ -51,14 +74,15 @@ class Warp(Scorer):
         down: Rounding,
     ) -> None:
         self.model, self._template, self._down = model, template, down
-        self._frames, self._bias = frames.astype(np.float64), template.bias
+        self._frames = frames.astype(np.float64)
+        self.restart(len(template.directions), template.bias)
         self._likeness, self._moves, self._totals = (table[: len(frames)] for table in tables)
 
-    def scores(self) -> Iterator[int | None]:
-        self.restart(len(self._template.directions), self._template.bias)
+    def scores(self) -> Iterator[Scored]:
+        """Call it once."""
         for total in self._totals.tolist():
             score = self.push(total)
-            yield None if score is None else int(score)
+            yield None if score is None else int(score), int(self.forfeit)
 
     def best_path(self) -> Path:
         """The frame that enters each row."""
@@ -91,7 +115,7 @@ class Warp(Scorer):
             return -1
         template, down = self._template, self._down
         frames = np.arange(entered[0], end + 1)
-        _, confidence, commonness, tone = split(self.model, self._frames)
+        directions, confidence, commonness, tone = split(self.model, self._frames)
         tones = down(2 * confidence[frames] @ tone[frames] / (confidence[frames].sum() + 1))
         sure = template.confidences
         heard, likeness = sure * confidence[entered], self._likeness[entered, np.arange(len(sure))]
@@ -110,10 +134,33 @@ class Warp(Scorer):
             whole,
             down(16 * (heard @ commonness[entered]) / (heard.sum() + 1)),
             np.abs(tones - template.tone).sum(),
-            down((tones - 128)[BROAD:] @ (template.tone - 128)[BROAD:] / 8),
+            _resemblance(template.directions, sure, directions[entered], confidence[entered], down),
+            *self._upper_cues(entered),
             down((debts - np.minimum.accumulate(debts)).max() / (sure.sum() + 1)),
         ]
         return int(entered[0])
+
+    def _upper_cues(self, entered: Path) -> list[float]:
+        rows, down = self._template.upper, self._down
+        if rows is None:
+            return [0, 0, 0, 0]
+        directions, confidence, commonness = upper_band(self.model, self._frames[entered])
+        heard = rows[:, -1] * confidence
+        likeness = _likeness(np.vecdot(rows[:, :-1], directions), down)
+        means = [down(16 * (heard @ each) / (heard.sum() + 1)) for each in (likeness, commonness)]
+        shared = _resemblance(rows[:, :-1], rows[:, -1], directions, confidence, down)
+        return [*means, shared, down(256 * heard.sum() / (heard.sum() + UPPER_DOUBT))]
+
+
+def _resemblance(
+    rows: Floats, sure: Floats, directions: Floats, confidence: Floats, down: Rounding
+) -> float:
+    own = down(8 * (sure @ rows) / (sure.sum() + 1))
+    return down(own @ down(8 * (confidence @ directions) / (confidence.sum() + 1)) / 512)
+
+
+def _likeness(products: Floats, down: Rounding) -> Floats:
+    return down(np.maximum(products - warp.UNLIKE, 0) / 2**warp.LIKENESS_SHIFT)
 
 
 def warps(
@@ -138,7 +185,7 @@ def _tables(
     directions, confidence, _, _ = split(model, frames)
     sure, confidence = template.confidences, confidence[..., None]
     products = np.tensordot(directions, template.directions.T, 1)
-    likeness = down(np.maximum(products - warp.UNLIKE, 0) / 2**warp.LIKENESS_SHIFT)
+    likeness = _likeness(products, down)
     gains = sure * confidence * (likeness + warp.ENTERING)
     staying = -warp.STAYING * confidence * (warp.ALIKE - likeness) - warp.WAITING
     entering = 2 * gains

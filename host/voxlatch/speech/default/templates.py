@@ -15,10 +15,11 @@ from voxlatch_unit.speech import network
 from voxlatch_unit.speech.model import Model
 from voxlatch_unit.speech.reference import MOST_ROWS, RADIUS
 
-from ...audio import Samples
+from ...audio import Samples, bands
 from ..phrase import Floats, Take
-from .matching import Template, split, warps
+from .matching import Band, Template, lower_band, split, upper_band, warps
 
+_LEAST_UPPER = 1  # a mean confidence under which a template is as good as narrowband
 _UNSURE = 5  # a frame with less confidence than this is a pause
 _FIRST_ECHO = RATE // 400  # sooner than this, a reflection only colours a sound
 _DYING_SECONDS = 0.25, 0.8  # in which a made-up room's echo falls by 60 dB
@@ -27,23 +28,27 @@ _DYING_SECONDS = 0.25, 0.8  # in which a made-up room's echo falls by 60 dB
 class Traits(NamedTuple):
     """What brings strangers nearer to a template, or takes them further. In thousandths."""
 
-    agreement: float  # the length of the takes' mean: if it is short, nobody comes very near
-    fewness: float  # one over the number of takes: the mean of many is nearer to everybody
-    voicing: float  # whispers sound alike
-    clarity: float  # of 100 dB: so do voices in noise
+    agreement: float  # the mean cosine between two takes: if it is low, nobody comes very near
+    clarity: float  # of 100 dB: voices in noise sound alike
 
 
 def in_a_room(samples: Samples) -> Samples:
     """With an echo as strong as the sound. Each take has a room of its own, always the same."""
-    random = np.random.RandomState(zlib.crc32(samples.tobytes()))  # NumPy never changes its stream
+    # NumPy never changes this generator's stream.
+    random = np.random.RandomState(zlib.crc32(bands.lower(samples).tobytes()))
     times = np.arange(RATE // 2)
     response = random.normal(size=len(times)) * (times > _FIRST_ECHO)
     response *= 1e-3 ** (times / RATE / random.uniform(*_DYING_SECONDS))
     response[0] = np.linalg.norm(response)
     size = 1 << (len(samples) + len(times)).bit_length()
-    spectrum = np.fft.rfft(samples - samples.mean(), size)
-    spectrum *= np.fft.rfft(response / np.linalg.norm(response), size)
-    return np.rint(np.fft.irfft(spectrum)[: len(samples)]).clip(-32768, 32767).astype(np.int16)
+    room = np.fft.rfft(response / np.linalg.norm(response), size)
+
+    def echoed(band: Samples) -> Samples:
+        sound = np.fft.irfft(np.fft.rfft(band - band.mean(), size) * room)[: len(band)]
+        return np.rint(sound).clip(-32767, 32767).astype(np.int16)
+
+    upper = bands.upper(samples)
+    return bands.paired(echoed(bands.lower(samples)), None if upper is None else echoed(upper))
 
 
 def average(
@@ -54,32 +59,45 @@ def average(
 ) -> tuple[Template, Traits]:
     """`echoed` has the same frames of each phrase `in_a_room`. The template has no bias yet.
 
-    Without the `takes` that they came from, the phrases count as voiced and clear.
+    Without the `takes` that they came from, the phrases count as clear.
     """
     seeds = [_seed(model, phrase) for phrase in phrases]
     template = sorted(seeds, key=lambda each: len(each.directions))[len(seeds) // 2]
     tone = np.mean([each.tone for each in seeds], axis=0)
     for _ in range(2):
         paths = [each.best_path() for each in warps(model, template, phrases)]
-        dry, weights = _aligned(model, phrases, paths)
-        rows = _on_sphere(np.sum(weights * dry, axis=0))
-        template = Template(rows, np.maximum(weights[..., 0].mean(axis=0), 1), tone)
-    wet, wet_weights = _aligned(model, echoed or phrases, paths)
-    both, shares = np.vstack([dry, wet]), np.vstack([weights, model.echo_weight * wet_weights])
-    means = np.sum(shares * both, axis=0) / shares.sum(axis=0)
-    rows = RADIUS * means / np.sqrt(np.linalg.norm(means, axis=1, keepdims=True) + 1e-9)
-    lengths = np.linalg.norm(np.sum(weights * dry, axis=0) / weights.sum(axis=0), axis=1)
-    agreement = np.average(lengths, weights=template.confidences)
-    sound = np.mean([(take.voicing, take.clarity / 100) for take in takes] or [(1, 1)], axis=0)
-    traits = Traits(*1000 * np.r_[agreement, 1 / len(phrases), sound])
-    return Template(rows, template.confidences, tone), traits
+        dry = _aligned(phrases, paths)
+        said = lower_band(model, dry)
+        rows = _on_sphere(_mean(said))
+        template = Template(rows, np.maximum(said.confidences.mean(axis=0) + 0.1, 1), tone)
+    wet = _aligned(echoed or phrases, paths)
+    rows = _rows(model, said, lower_band(model, wet))
+    above, upper = upper_band(model, dry), None
+    confidences = above.confidences.mean(axis=0)
+    if np.average(confidences, weights=template.confidences) >= _LEAST_UPPER:
+        upper = np.column_stack([_rows(model, above, upper_band(model, wet)), confidences])
+    length = np.average(np.linalg.norm(_mean(said), axis=1), weights=template.confidences)
+    agreement = (len(phrases) * length**2 - 1) / (len(phrases) - 1) if phrases[1:] else 1
+    clarity = np.mean([take.clarity / 100 for take in takes] or [1])
+    traits = Traits(*1000 * np.r_[agreement, clarity])
+    return Template(rows, template.confidences, tone, upper=upper), traits
 
 
-def _aligned(model: Model, phrases: Sequence[Floats], paths: Sequence) -> tuple[Floats, Floats]:
-    """By take and row: directions of length 1, and their weights."""
-    frames = np.array([phrase[path] for phrase, path in zip(phrases, paths, strict=True)])
-    directions, confidences, _, _ = split(model, frames)
-    return directions / network.RADIUS, confidences[..., None] + 0.1
+def _aligned(phrases: Sequence[Floats], paths: Sequence) -> Floats:
+    """By take and row, the frame that entered it."""
+    return np.array([phrase[path] for phrase, path in zip(phrases, paths, strict=True)])
+
+
+def _mean(takes: Band, weights: Floats | float = 1) -> Floats:
+    """Of the directions, each of length 1."""
+    shares = (weights * (takes.confidences + 0.1))[..., None]
+    return np.sum(shares * takes.directions, axis=0) / shares.sum(axis=0) / network.RADIUS
+
+
+def _rows(model: Model, dry: Band, wet: Band) -> Floats:
+    both = Band(*map(np.concatenate, zip(dry, wet, strict=True)))
+    means = _mean(both, np.repeat([1, model.echo_weight], len(dry.directions))[:, None])
+    return RADIUS * means / np.sqrt(np.linalg.norm(means, axis=1, keepdims=True) + 1e-9)
 
 
 def _seed(model: Model, phrase: Floats) -> Template:

@@ -5,7 +5,7 @@ import numpy as np
 from voxlatch_unit.replay.peaks import Peaks
 from voxlatch_unit.storage.fingerprints import TAKE
 
-from ...audio import Samples, padded
+from ...audio import Samples, bands, padded
 from .kernels import levels
 
 _AUDIBLE = 66  # 25 dB under the loudest
@@ -18,7 +18,7 @@ def new_peaks() -> Peaks:
 
 def peaks_of(samples: Samples) -> Peaks:
     """What a unit holds as the recording's last sound ends."""
-    rows = levels(padded(samples))
+    rows = levels(padded(bands.lower(samples)))
     loudest = rows.max(axis=1).astype(int)
     blocks = int(np.flatnonzero(loudest > loudest.max() - _AUDIBLE)[-1]) + _AFTER
     peaks = new_peaks()
