@@ -272,7 +272,12 @@ class Unit:
 
     def read_all(self, paths: Sequence[str]) -> dict[str, bytes]:
         """Those files, of which only the ones that have changed cross the cable a second time."""
-        held = self.digests(paths)
+        try:
+            held = self.digests(paths)
+        except RefusedError as refusal:  # a withdrawal must not depend on that saving
+            if refusal.reason == "busy":
+                raise
+            held = dict.fromkeys(paths, "")
         for path in paths:
             if path not in held:
                 self._copies[path] = b""
