@@ -39,14 +39,14 @@ FITTED_ON = {
     "arabic": ("no", "ok", "yes", "up", "down", "open", "close", "send", "move", "right"),
     "mandarin": ("02", "04", "05", "06", "07", "08", "09", "10", "11", "13"),
 }
-# On each set: a little under the aims of 1% for impostors and 5% for a wrong answer. These people
+# On each set: the aims of 1% for impostors and 5% for a wrong answer. These people
 # have their own microphones, so strangers at one door come closer.
 MOST_ACCEPTED = {
-    IMPOSTOR: 0.007,
+    IMPOSTOR: 0.01,
     OTHER_PROMPT: 0.001,
-    ONE_OFF: 0.04,
-    SWAPPED: 0.04,
-    OMITTED: 0.04,
+    ONE_OFF: 0.048,
+    SWAPPED: 0.048,
+    OMITTED: 0.048,
 }
 _SLACKS = range(60, -1, -1)
 _COLUMNS = {

@@ -63,9 +63,10 @@ def test_as_many_longest_phrases_as_are_promised_fit_beside_the_prompts_and_a_fu
 
 
 def fill_with_longest_phrases(door, monkeypatch, tmp_path, promised):
-    door.site.config.set({"strictness": "relaxed"})  # slowed so far, its sounds are much alike
     takes = [phrase_of(4, number) for number in range(1, 6)]
-    soundfile.write(tmp_path / "take.wav", phrase_of(4, 6), 8000)
+    # The visit is to fill the flash, so it must pass: this take is in the reference, and the
+    # replay guard knows only the first two.
+    soundfile.write(tmp_path / "take.wav", takes[-1], 8000)
     enrolment = speech.enrol("default", takes, {})
     monkeypatch.setattr(speech, "enrol", lambda *_: enrolment)
     record = door.site.units.get(door.sync().unit)

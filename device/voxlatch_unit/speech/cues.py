@@ -7,9 +7,7 @@ from ..compat import const, micropython, ptr8, ptr32
 LIKENESS = const(0)  # of the rows and the frames that entered them: a Q4 mean by weight
 COMMONNESS = const(1)  # of those frames: a sound that everybody makes alike says less
 COLOUR = const(2)  # how far the tone is from the template's, which lowers anybody's likeness
-SHARED = const(
-    3
-)  # how alike the two mean directions are: a shared channel raises anybody's likeness
+SHARED = const(3)  # how alike the mean directions are: a shared channel raises anybody's likeness
 UPPER_LIKENESS = const(4)  # three of those again, for the upper band
 UPPER_COMMONNESS = const(5)
 UPPER_SHARED = const(6)

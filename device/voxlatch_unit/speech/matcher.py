@@ -124,8 +124,10 @@ class Matcher(Scorer):
 
     @micropython.native
     def _follow(self, template: memoryview, end: int) -> int:
-        shape, sums, ring, path = self._shape, self._sums, self._ring, self._path
-        weights, evidence, cues, step = self._weights, self._evidence, self.cues, self._step
+        # Three at a time: MicroPython would allocate a tuple for four.
+        shape, sums, ring = self._shape, self._sums, self._ring
+        weights, evidence, path = self._weights, self._evidence, self._path
+        cues, step = self.cues, self._step
         first = follow(template, shape, ring, self._moves, end, path, weights, evidence, sums)
         if first < 0:
             return first

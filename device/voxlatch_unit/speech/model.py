@@ -86,9 +86,7 @@ class Model:
     cue_weights: list[int]  # Q8
     upper_weights: list[int]  # the same, for the evidence that the upper band adds
     upper_bias: int
-    wholeness: list[
-        int
-    ]  # that the phrase is whole: a bias, and Q8 weights of the score and the gap
+    wholeness: list[int]  # that the phrase is whole: a bias, and Q8 weights of score and gap
     recognised: int  # a score that only the phrase itself reaches, whoever says it
     clear_margin: int  # on the threshold, to learn from a try
     echo_weight: int  # in a template, of a take in a made-up room against the take itself

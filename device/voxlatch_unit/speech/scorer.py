@@ -8,7 +8,7 @@ The customer saying something else is a second alternative, with a ratio of its 
 together, the lesser of the two ratios decides.
 """
 
-from ..compat import TYPE_CHECKING, const
+from ..compat import TYPE_CHECKING, const, micropython
 from .cues import CUES, GAP, UPPER_TRUST
 from .model import Model
 
@@ -65,6 +65,7 @@ class Scorer:
         """Set `cues` for the path that ends at that frame. Returns its first, or else -1."""
         raise NotImplementedError
 
+    @micropython.native  # as bytecode, its many locals would come from the heap at each call
     def _score(self) -> int:
         model, lower, upper = self.model, 0, 0
         for i in range(CUES):

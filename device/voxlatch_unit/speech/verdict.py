@@ -19,6 +19,7 @@ class Tally:
 
     def __init__(self, model: Model, threshold: int, strictness: int, carried: int = 0) -> None:
         self._near_miss = model.near_miss
+        self._usual = threshold
         self._alone = threshold + model.margins[strictness]  # the threshold of a first try
         self._threshold = max(self._alone - carried, model.lowest_pass)
         self._best: int | None = None
@@ -29,7 +30,7 @@ class Tally:
         if score is not None and (self._best is None or score > self._best):
             self._best = score
             self.accepted = score >= self._threshold
-            self._incomplete = score < self._threshold <= score + forfeit
+            self._incomplete = score < self._usual <= score + forfeit
 
     def verdict(self, fault: str) -> Verdict:
         """`fault` is the endpointer's, if it has found no phrase."""
@@ -37,5 +38,5 @@ class Tally:
         if best is None or (fault and not self.accepted):
             return Verdict(False, None, self._threshold, fault or "wrong length", 0)
         carry = (near - min(max(self._alone - best, 0), 2 * near)) // 2
-        reason = "incomplete" if self._incomplete else ""
+        reason = "incomplete" if self._incomplete and not self.accepted else ""
         return Verdict(self.accepted, best, self._threshold, reason, carry)

@@ -88,7 +88,8 @@ class Pipeline:
         own = int(trial.threshold or 0) - design.margins[STRICTNESS.index(strictness)]
         tally = Tally(design, own, STRICTNESS.index(self.strictness))
         tally.note(int(trial.score))
-        return None if tally.accepted else Verdict(**vars(tally.verdict("")))
+        verdict = Verdict(**vars(tally.verdict("")))
+        return None if tally.accepted else verdict._replace(reason=trial.reason)
 
 
 @dataclass(frozen=True)

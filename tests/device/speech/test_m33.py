@@ -70,7 +70,9 @@ def test_the_model_counts_words_and_taken_branches():
 def test_a_whole_verification_scores_the_same_and_takes_half_of_cs_cycles(program, method):
     program("arm-none-eabi-gcc")
     ours, best_c = cycles.race(method, armv8m.Core)
-    portable, _ = voices.play(method, voices.demo_reference(method), voices.demo("customer-6"))
+    portable, _ = voices.play(
+        method, voices.demo_reference(method, True), voices.demo("customer-6", True)
+    )
     assert ours.verifier.verdict().score == portable.verdict().score
     for name in {"correlate", "project"} & best_c.keys():
         assert ours.core.cycles[name] <= best_c[name] / 2
