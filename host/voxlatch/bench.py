@@ -47,7 +47,8 @@ def bench(
     unit.check_model(speech.model_file(method))
     phrases = [phrase_of(PHRASE_SECONDS, n) for n in range(1, 7)]
     *takes, tried = (bands.paired(p, p if unit.kind == "door" else None) for p in phrases)
-    reference = speech.enrol(method, takes, {}).reference
+    # It is a pass that is timed, so the try is one of the reference's takes, with no fingerprint.
+    reference = speech.enrol(method, [*takes[1:], tried], {}).reference
     heard = [replay.fingerprint(take) for take in takes] * (room.MOST_FINGERPRINTS // len(takes))
     upload = b"".join(records.pieces("reference", bytes(voices.ENROLMENT_SIZE), reference))
     upload += (phrases[-1] // 256 + 128).astype(np.uint8).tobytes()

@@ -11,6 +11,7 @@ def test_a_unit_times_itself_and_is_left_as_it_was(host, program, tmp_path, kind
         rig.sync()
         *stages, totals = host("bench", "--port", rig.sim.port, "--json").records
         assert totals["score_matches_host"] and totals["dropped_samples"] == 0
+        assert totals["last_sound_to_decision_ms"] < 500  # a refusal waits a second for quiet
         assert totals["decision_ms"] > 0 and totals["heap_free_bytes"] > 0
         assert {stage["stage"]: stage["load_percent"] for stage in stages}["replay_guard"] > 0
         shares = [stage["load_percent"] for stage in stages]
