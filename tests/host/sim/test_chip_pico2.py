@@ -2,6 +2,7 @@
 
 import os
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -25,11 +26,13 @@ def blank(speech, site):
         pytest.skip("set VOXLATCH_UF2_PICO2 and VOXLATCH_RP2350JS to test on an emulated Pico 2")
     from tools.rp2350 import Pico2
 
+    voices = real_voices(speech)
+    voices = replace(voices, genuine=voices.genuine.with_stem("08"))  # as on the Pico
     with ExitStack() as stack:
 
         def start(kind, state=None):
             sim = stack.enter_context(Pico2(kind, *map(Path, needed), state))
-            return Rig(site, sim, kind, real_voices(speech))
+            return Rig(site, sim, kind, voices)
 
         yield start
 
