@@ -52,6 +52,13 @@ def logged_scores(unit, rig):
     return [event.score for event in collect_log(rig.site, unit) if event.score is not None]
 
 
+def laptop_scores(site, *paths):
+    """Of takes as a door hears them: these are at full scale, and clip between their samples."""
+    customer = site.customers.get("customer")
+    heard = (audio.bands.split(audio.bands.join(take)) for take in read(paths))
+    return [verifier(site, customer)(take).score for take in heard]
+
+
 def last_sound_ms(path):
     """The end of the last 10 ms within 30 dB of the loudest."""
     [samples] = read((path,))
@@ -72,13 +79,13 @@ def test_a_door_is_installed_and_opens(uf2, speech, site, host, capsys):
         rig, port = Rig(site, sim, "door", real_voices(speech)), ("--port", sim.port)
         succeeds(host("config", "open_seconds=1"))
         succeeds(host("install", *port))
-        [enrolled] = succeeds(host("enroll", "a", *rig.voices.takes, *port, "--json")).records
+        takes = rig.voices.takes
+        [enrolled] = succeeds(host("enroll", "customer", *takes, *port, "--json")).records
         succeeds(host("sync", *port))
-        [on_laptop] = host("verify", "a", rig.voices.genuine, "--json").records
         visit = rig.visit(enrolled["code"], rig.genuine)
         assert visit.decisions == [True] and visit.on_for("relay") in (1000, 1001)
         with rig.connect() as unit:
-            assert logged_scores(unit, rig) == [on_laptop["score"]]
+            assert logged_scores(unit, rig) == laptop_scores(site, rig.voices.genuine)
         figures = measure(rig, host)
     spoke_until = visit.of("speech")[0]["ms"] + last_sound_ms(rig.voices.genuine)
     with capsys.disabled():
@@ -142,7 +149,7 @@ def test_a_door_from_a_blank_pico_to_an_update(blank, host, monkeypatch, capsys)
         sim.settle()
         visit = Events(sim.events[seen:])
         assert visit.decisions == [True] and visit.on_for("relay") in (1000, 1001)
-        assert logged_scores(unit, rig) == [on_laptop[0]["score"]]
+        assert logged_scores(unit, rig) == laptop_scores(rig.site, voices.genuine)
         assert unit.request("describe")["dropped_samples"] == 0
     spoke_until = visit.of("speech")[0]["ms"] + last_sound_ms(voices.genuine)
     with capsys.disabled():

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.firmwares import at_start, changed, shipping
-from tests.host.sim.test_chip import last_sound_ms, logged_scores, measure, succeeds
+from tests.host.sim.test_chip import laptop_scores, last_sound_ms, logged_scores, measure, succeeds
 from tests.host.sim.test_chip_bus import move_to_chip
 from tests.panel import STEADY_GREEN, panel_on, socket_wire, until
 from tests.rig import Rig, real_voices
@@ -44,13 +44,13 @@ def test_a_door_from_a_blank_board_to_an_update(blank, host, tmp_path, capsys):
     succeeds(host("install", *port))
     sim.do(*(f"say {path}" for path in (*voices.takes, voices.takes[0])))
     [enrolled] = succeeds(host("enroll", "customer", *port, "--json")).records
-    on_laptop = host("verify", "customer", voices.impostor, voices.genuine, "--json").records
+    on_laptop = laptop_scores(rig.site, voices.impostor, voices.genuine)
     visit = rig.visit(enrolled["code"], rig.impostor, rig.genuine)
     assert visit.decisions == [False, True] and visit.on_for("relay") in (1000, 1001)
     spoke_until = visit.of("speech")[1]["ms"] + last_sound_ms(voices.genuine)
     drawn = sim.board.random_draws
     with rig.connect() as unit:
-        assert logged_scores(unit, rig) == [record["score"] for record in on_laptop]
+        assert logged_scores(unit, rig) == on_laptop
     assert sim.board.random_draws > drawn  # for the session's nonce
     with capsys.disabled():
         print(f"\nlast sound to relay: {visit.of('relay')[0]['ms'] - spoke_until} ms", end="")
