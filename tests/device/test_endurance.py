@@ -51,14 +51,15 @@ def test_a_visit_survives_the_wrap_of_the_ticks_at_any_step(door):
         assert facts(door)["uptime"] - seconds in range(9, 20)
 
 
+@pytest.mark.parametrize("kind", ["door", pytest.param("line", marks=slow)])
 @pytest.mark.parametrize(
     ("board", "promised"), [("pico", 100), pytest.param("pico2", 300, marks=slow)]
 )
 def test_as_many_longest_phrases_as_are_promised_fit_beside_the_prompts_and_a_full_log(
-    program, monkeypatch, tmp_path, board, promised
+    program, monkeypatch, tmp_path, kind, board, promised
 ):
     program("micropython")
-    with rig_of(tmp_path, runtime="micropython", board=board) as door:
+    with rig_of(tmp_path, kind, "micropython", board=board) as door:
         fill_with_longest_phrases(door, monkeypatch, tmp_path, promised)
 
 
@@ -83,7 +84,7 @@ def fill_with_longest_phrases(door, monkeypatch, tmp_path, promised):
     print(f"free: {left['flash_free']} bytes of flash and {left['heap_free']} of heap")
     assert events.decisions == [True]
     grown = most * (room.blocks(voices.FILE_LIMIT) - room.blocks(len(enrolment.reference) + 20))
-    installed = firmware.files("door", left["mpy"])
+    installed = firmware.files(door.kind, left["mpy"])
     grown += sum(n - room.blocks(len(installed[path])) for path, n in firmware.ARCHIVES.items())
     update = sum(firmware.ARCHIVES.values())
     print(

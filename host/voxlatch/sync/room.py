@@ -13,7 +13,7 @@ from ..text import count, some
 
 BLOCK = 4096
 WORKING_BLOCKS = 6  # for the tries, the roster or a voice to be written anew
-_SMALL_BLOCKS = 16  # littlefs's other folders, the loader and the small files
+_SMALL_BLOCKS = 15  # littlefs's other folders, the loader and the small files
 _CODES_A_BLOCK = 62  # in the roster and the timetable, with room to write those anew
 _BOOK_BLOCKS = 1  # for a customer's digits
 _FILES_A_BLOCK = 16  # that littlefs lists in the folder of voices, at worst
