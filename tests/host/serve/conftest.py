@@ -129,3 +129,14 @@ class Visitor:
 @pytest.fixture
 def manager(served):
     return Visitor(served.address).enter(served.url)
+
+
+@pytest.fixture
+def running(site):
+    with serve(site.folder, "127.0.0.1:0") as running:
+        yield running
+
+
+@pytest.fixture
+def owner(running):
+    return Visitor(running.address).enter(running.url)

@@ -18,17 +18,6 @@ from voxlatch.serve.service import Service
 TOMORROW = datetime.now(UTC) + timedelta(days=1)
 
 
-@pytest.fixture
-def running(site):
-    with serve(site.folder, "127.0.0.1:0") as running:
-        yield running
-
-
-@pytest.fixture
-def owner(running):
-    return Visitor(running.address).enter(running.url)
-
-
 def everything(site):
     """Each page's path, with the actions that it has."""
     number = site.customers.enrol("Porter", None)[0].id

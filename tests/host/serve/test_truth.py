@@ -9,21 +9,9 @@ import pytest
 
 from tests.host.serve.conftest import PASSWORD, Visitor, serving, until
 from tests.rig import read
-from voxlatch.serve.running import serve
 from voxlatch.speech.digits import Said
 
 TOMORROW = datetime.now(UTC) + timedelta(days=1)
-
-
-@pytest.fixture
-def running(site):
-    with serve(site.folder, "127.0.0.1:0") as running:
-        yield running
-
-
-@pytest.fixture
-def owner(running):
-    return Visitor(running.address).enter(running.url)
 
 
 @pytest.fixture
