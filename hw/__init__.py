@@ -1,1 +1,1 @@
-"""The circuits of both units: the one source of netlists, drawings, parts and simulations."""
+"""Reads the KiCad projects in this folder, and simulates their circuits."""

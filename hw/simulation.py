@@ -1,4 +1,4 @@
-"""The line interface and a sensed contact in ngspice, from the same parts and nets as the boards.
+"""The line interface and a sensed contact in ngspice, from the line unit's schematic.
 
 `python -m hw.simulation` prints the figures in README.md.
 """
@@ -12,10 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from skidl import Part
 
-from . import line
-from .board import Block
+from .kicad import HW, Part, Schematic, connected, nets
 
 Trace = NDArray[Any]
 
@@ -59,10 +57,9 @@ def held(battery: float, hook: float = 3.3, leak: float = 0) -> Held:
 
 def loads(battery: float) -> dict[str, float]:
     """Off hook, the share of its rating that each resistor on the line's sheet takes."""
-    placed = [placed for b in line.build().blocks if b.sheet == "interface" for placed in b.placed]
-    rated = [each.part for each in placed if each.part.kind.watts]
+    rated = [part for part in _parts("interface") if part.ref.startswith("R")]
     _, *watts = _run("op", [f"@{part.ref}[p]" for part in rated], exchange=f"dc {battery}")
-    return {p.ref: float(w[0]) / p.kind.watts for p, w in zip(rated, watts, strict=True)}
+    return {p.ref: float(w[0]) / _rating(p) for p, w in zip(rated, watts, strict=True)}
 
 
 def change(before: float, after: float, hook: float) -> tuple[Trace, dict[str, Trace]]:
@@ -174,34 +171,45 @@ quit
 
 
 @cache
+def _parts(*sheets: str) -> list[Part]:
+    """Those of the line unit, without its connectors."""
+    parts = Schematic(HW / "line-unit").parts.values()
+    return [part for part in parts if part.sheet in sheets and not part.ref.startswith("J")]
+
+
 def _lid() -> str:
-    return _cards([block for block in line.build().blocks if block.title == "Lid tamper"])
+    signals = [nets(part.pins) - {"GND", "+12V", "+3V3"} for part in _parts("outputs")]
+    circuit = connected("LID_WIRE", signals)
+    return _cards([part for part in _parts("outputs") if nets(part.pins) & circuit])
 
 
-@cache
 def _interface() -> str:
-    return _cards([block for block in line.build().blocks if block.sheet in ("interface", "audio")])
+    return _cards(_parts("interface", "audio"))
 
 
-def _cards(blocks: list[Block]) -> str:
-    parts = {placed.part.ref: placed.part for block in blocks for placed in block.placed}
-    cards = [_card(part) for part in parts.values() if part.kind.symbol != "terminal"]
-    return "\n".join([Path(__file__).with_name("models.cir").read_text(), *cards])
+def _rating(resistor: Part) -> float:
+    """In watts. A value that gives none is that of an 0805 chip."""
+    stated = re.search(r"([\d.]+)W", resistor.value)
+    return float(stated[1]) if stated else 0.125
 
 
-def _nodes(part: Part) -> list[str]:
-    return [
-        re.sub(r"\W", "_", f"{part.ref}_{pin.num}" if pin.net is part.circuit.NC else pin.net.name)
-        for pin in part.pins
-    ]
+def _cards(parts: list[Part]) -> str:
+    models = (HW / "models.cir").read_text()
+    return "\n".join([models, *(_card(part, models) for part in parts)])
 
 
-def _card(part: Part) -> str:
-    nodes = " ".join(_nodes(part))
-    if part.kind.model not in ("R", "C"):
-        return f"X{part.ref} {nodes} {part.kind.model}"
-    whole, scale, fraction = re.split("([RKnu])", part.value.split()[0])
-    return f"{part.ref} {nodes} {whole}.{fraction}0{scale.strip('R')}"
+def _card(part: Part, models: str) -> str:
+    pins = sorted(part.pins, key=lambda pin: int(pin.number))
+    nodes = {
+        pin.name.lower(): re.sub(r"\W", "_", pin.net or f"{part.ref}_{pin.number}") for pin in pins
+    }
+    if part.ref[0] in "RC":
+        whole, scale, fraction = re.split("([RKnu])", part.value.split()[0])
+        return f"{part.ref} {' '.join(nodes.values())} {whole}.{fraction}0{scale.strip('R')}"
+    model = part.fields["Spice_Model"]
+    ports = re.findall(rf"^\.subckt {model} (.*)", models, re.MULTILINE)[0].split()
+    order = nodes if all(map(str.isdigit, nodes)) else ports
+    return f"X{part.ref} {' '.join(nodes[port] for port in order)} {model}"
 
 
 def main() -> None:

@@ -2,29 +2,26 @@
 
 import csv
 import json
-import math
 import os
 import shutil
 import subprocess
 import zipfile
 from functools import cache
+from xml.etree import ElementTree
 
 import pytest
 
-from hw.layouts import LAYOUTS, panel
-from tools.boards.sexp import children, read, read_netlist, value
-from tools.render_hw.drilling import holes
+from hw.kicad import HW, Schematic, children, properties, read, value
 from voxlatch_unit.settings import PINS
 
 from ..conftest import ROOT, missing
-from .test_boards import HW, build, each_board, each_unit, galvanically_joined
+from .test_schematics import FOLDERS, each_board, each_unit, galvanically_joined, schematic
 
 KICAD_PYTHON = "/usr/bin/python3"
 
 
 def file(unit, suffix):
-    name = build(unit).name
-    return HW / name / f"{name}.kicad_{suffix}"
+    return FOLDERS[unit] / f"{FOLDERS[unit].name}.kicad_{suffix}"
 
 
 @cache
@@ -56,21 +53,42 @@ def kicad(program):
     program("gerbv")
 
 
-@each_board
-def test_the_board_has_the_netlists_parts_and_connections(unit):
-    wanted = read_netlist(HW / build(unit).name / "netlist.net")
-    assert footprints(unit).keys() == wanted.keys()
+def wiring_of_schematic(board):
+    """The pads of each net."""
+    return {frozenset(pin[:2] for pin in pins) for pins in board.pins_by_net.values()}
+
+
+def wiring_of_board(unit):
+    pads = {}
     for ref, footprint in footprints(unit).items():
-        assert pad_nets(footprint) == wanted[ref].nets, ref
-        assert value(footprint, "path") == wanted[ref].path, ref
-        assert footprint[1] == wanted[ref].footprint, ref
-        assert children(footprint, "fp_text")[1][2] == wanted[ref].value, ref
-        assert ["property", "MPN", wanted[ref].fields["MPN"]] in footprint, ref
+        for pad, net in pad_nets(footprint).items():
+            pads.setdefault(net, set()).add((ref, pad))
+    return {frozenset(joined) for joined in pads.values() if len(joined) > 1}
+
+
+@each_board
+def test_the_board_has_the_schematics_parts_and_connections(unit):
+    parts = schematic(unit).parts
+    assert footprints(unit).keys() == parts.keys()
+    for ref, footprint in footprints(unit).items():
+        assert value(footprint, "path") == parts[ref].path, ref
+        assert footprint[1] == parts[ref].fields["Footprint"], ref
+        assert children(footprint, "fp_text")[1][2] == parts[ref].value, ref
+        assert properties(footprint)["MPN"] == parts[ref].fields["MPN"], ref
+    assert wiring_of_board(unit) == wiring_of_schematic(schematic(unit))
+
+
+@pytest.mark.parametrize(("old", "new"), [("(wire ", "(polyline "), ("(mirror y)", "")])
+def test_a_lost_wire_or_a_part_turned_round_would_show(old, new, tmp_path):
+    folder = shutil.copytree(FOLDERS["panel"], tmp_path / "door-panel")
+    sheet = folder / "panel.kicad_sch"
+    sheet.write_text(sheet.read_text().replace(old, new, 1))
+    assert wiring_of_board("panel") != wiring_of_schematic(Schematic(folder))
 
 
 @each_unit
 def test_the_board_has_the_firmwares_pins(unit):
-    # From the Pico's data sheet, and not from parts.py: pins 1 to 34, with "-" for no GPIO.
+    # From the Pico's data sheet, and not from its symbol: pins 1 to 34, with "-" for no GPIO.
     pinout = "0 1 - 2 3 4 5 - 6 7 8 9 - 10 11 12 13 - 14 15 16 17 - 18 19 20 21 - 22 - 26 27 - 28"
     gpios = {str(pad): int(gpio) for pad, gpio in enumerate(pinout.split(), 1) if gpio != "-"}
     nets = pad_nets(footprints(unit)["A1"])
@@ -88,8 +106,8 @@ def test_the_barriers_rule_covers_exactly_the_nets_beyond_it(unit, net, side):
     classes = json.loads(file(unit, "pro").read_text())["net_settings"]["classes"]
     ruled = {name for rule in classes if rule["name"].startswith(side) for name in rule["nets"]}
     connected = {name for name in ruled if not name.startswith("unconnected-")}
-    assert connected == galvanically_joined(build(unit), net)
-    assert file(unit, "dru").read_text().endswith(LAYOUTS[build(unit).name].rules)
+    assert connected == galvanically_joined(schematic(unit), net)
+    assert file(unit, "dru").read_text().count(f"A.NetClass == '{side}")
 
 
 def test_the_relays_rule_names_the_net_of_its_coil():
@@ -104,24 +122,30 @@ def test_the_lines_audio_is_far_from_what_switches():
 
 
 def test_the_template_has_the_boards_holes_and_keeps_the_microphone_from_the_speaker():
-    drilled = {use: at for at, _, use in holes()}
-    screws = [at for at, _, use in holes() if use == "board"]
+    shapes = list(ElementTree.parse(FOLDERS["panel"] / "drilling.svg").getroot())
+    holes = [  # a labelled hole is a circle, a cross and then its label
+        (label.text, complex(float(hole.get("cx")), float(hole.get("cy"))))
+        for hole, label in zip(shapes, shapes[2:], strict=False)
+        if hole.tag.endswith("circle")
+    ]
+    drilled, screws = dict(holes), [at for use, at in holes if use == "board"]
     on_the_board = [place("panel", f"H{n}") for n in (1, 2, 3, 4)]
     for ref, use in (("D1", "green"), ("D3", "red")):
         light = place("panel", ref) + 1.27
         assert sorted(abs(drilled[use] - at) for at in screws) == pytest.approx(
-            sorted(abs(light - at) for at in on_the_board)
+            sorted(abs(light - at) for at in on_the_board), abs=0.01
         )
     assert value(footprints("panel")["D1"], "layer") == "B.Cu"
-    assert math.dist(panel.MICROPHONE, panel.SPEAKER) > 100
+    grille = [at for use, at in holes if use is None and at.imag > 130]
+    assert abs(drilled["microphone"] - sum(grille) / len(grille)) > 100
 
 
 @each_board
 def test_the_rule_check_passes_and_the_files_are_written(kicad, unit, tmp_path):
-    board = build(unit)
-    outcome = export(HW, board.name, tmp_path)
+    board, name = schematic(unit), FOLDERS[unit].name
+    outcome = export(HW, name, tmp_path)
     assert outcome.returncode == 0, outcome.stdout + outcome.stderr
-    folder = tmp_path / board.name
+    folder = tmp_path / name
     assert "Found 0 unconnected pads" in (folder / "rule-check.txt").read_text()
     with zipfile.ZipFile(folder / "gerbers.zip") as gerbers:
         endings = sorted(name.rsplit(".")[-1] for name in gerbers.namelist())
@@ -129,7 +153,7 @@ def test_the_rule_check_passes_and_the_files_are_written(kicad, unit, tmp_path):
     with (folder / "placement.csv").open() as table:
         rows = list(csv.DictReader(table))
     assert {row["Designator"] for row in rows} >= {ref for ref in board.parts if ref[0] != "H"}
-    width, height = LAYOUTS[board.name].size
+    width, height = (96, 44) if unit == "panel" else (160, 100)
     assert all(0 < float(row["Mid X"]) < width and 0 < float(row["Mid Y"]) < height for row in rows)
     assert (folder / "front.png").stat().st_size > 10_000 and (folder / "parts.csv").exists()
 
@@ -141,7 +165,7 @@ def test_the_rule_check_passes_and_the_files_are_written(kicad, unit, tmp_path):
 def test_copper_in_the_barrier_or_a_cut_track_leaves_nothing_to_order(
     kicad, unit, net, x, rule, tmp_path
 ):
-    name = build(unit).name
+    name = FOLDERS[unit].name
     shutil.copytree(HW / name, tmp_path / "hw" / name)
     path = tmp_path / "hw" / name / file(unit, "pcb").name
     number = next(entry[1] for entry in children(read(path), "net") if entry[2] == net)

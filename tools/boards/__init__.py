@@ -1,5 +1,4 @@
-"""Lay out the boards in hw/, and write what a board house needs. It runs on KiCad's own Python.
+"""Check the boards in hw/, and write what a board house needs. It runs on KiCad's own Python.
 
 /usr/bin/python3 -m tools.boards export
-/usr/bin/python3 -m tools.boards lay-out door-unit
 """
