@@ -64,6 +64,10 @@ class Ear:
         self._hushed = True
         self._resting = int(lower[-1]) if len(lower) else 0
 
+    def arrive(self, sound: Samples) -> None:
+        """All that the next hear() is to give, at the ear's own rate."""
+        self.speech, self._hushed, self._resting = sound, True, 0
+
     def hear(self, count: int) -> Samples:
         mix = _HISS.take(np.arange(count) + self._heard, mode="wrap") * (not self._hushed)
         self._heard = (self._heard + count) % len(_HISS)
@@ -86,6 +90,7 @@ class Voice:
         self._name = ""
         self.playing = False
         self.echo_gain = 0.0
+        self.on_sound: Callable[[str, Samples], None] = lambda name, samples: None  # once whole
         self.opened = ""  # the prompt whose file was last opened, on a runtime that tells
         self.asked = ""  # the digits of the last challenge
         self._digits = ""  # said since the last other prompt
@@ -103,13 +108,14 @@ class Voice:
         if self.echo_gain and self._ear.running:
             echo = (samples * self.echo_gain).astype(np.int16).repeat(self._ear.rate // RATE)
             self._ear.echo = np.append(self._ear.echo, echo)
-        if not self._name:
-            before = len(self._sound)
-            self._sound = np.append(self._sound, samples)
-            if before < _RECOGNISED_AFTER <= len(self._sound):
-                self._recognise()
+        before = len(self._sound)
+        self._sound = np.append(self._sound, samples)
+        if before < _RECOGNISED_AFTER <= len(self._sound):
+            self._recognise()
 
     def stop(self) -> None:
+        if self.playing:
+            self.on_sound(self.opened, np.trim_zeros(self._sound, "b"))
         if self.playing and self._sound.any() and not self._name and not self._recognise():
             tone = np.trim_zeros(self._sound)
             if np.array_equal(tone[_BEEPER_PERIOD:], tone[:-_BEEPER_PERIOD]):
