@@ -1,17 +1,29 @@
-"""What a second of the unit's audio says about its microphone or line input."""
+"""What sound says about the microphone or the line input that it came through."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from voxlatch_unit import BLOCK, RATE
+from voxlatch_unit import BLOCK, RATE, WIDE_RATE
 
 from .bands import Samples, lower
 
 _FULL_SCALE = 32768
 _GARBAGE_DB = -15  # a floating data wire gives random words; no room is this loud throughout
 _NOISY_DB = -35
+_SILENT_DB = -80  # quieter than any open microphone
+_SPEECH_DB, _SPEECH_OVER_NOISE_DB = -55, 20
+_CLIPPED_LEVEL, _MOST_CLIPPED = 32000, 40  # samples
+_UPPER_FROM = 4500  # Hz
+_NO_UPPER_DB = -50  # under the loudest sound. Speech with no hiss in it still has more
+
+SILENT = "The microphone is silent: check that it is not muted, and that it is the right one."
+CLIPPING = "The microphone is clipping: speak from further away, or turn its input level down."
+NARROW = (
+    "This microphone gives only telephone bandwidth, as Bluetooth headsets do. A door hears twice "
+    "as much, and tells voices apart better: use the computer's own microphone, or a wired one."
+)
 
 _DEAD = {
     "door": "The microphone sends no sound: check its power, its SCK, WS and SD wires, "
@@ -60,3 +72,23 @@ def diagnose(samples: Samples, kind: str) -> Diagnosis:
             True, level, noise, "It is noisy here: expect customers to need more tries."
         )
     return Diagnosis(True, level, noise, "The audio input works.")
+
+
+def microphone_trouble(sound: Samples) -> str:
+    """What is wrong with a computer's microphone, from some of its sound at 16 kHz, if anything."""
+    size = 2 * BLOCK
+    blocks = sound[: len(sound) // size * size].reshape(-1, size).astype(float)
+    if len(blocks) < WIDE_RATE // size:
+        return ""
+    levels = np.array([level_db(block) for block in blocks])
+    if levels.max() < _SILENT_DB:
+        return SILENT
+    if np.count_nonzero(np.abs(blocks) >= _CLIPPED_LEVEL) > _MOST_CLIPPED:
+        return CLIPPING
+    if levels.max() < max(_SPEECH_DB, np.percentile(levels, 10) + _SPEECH_OVER_NOISE_DB):
+        return ""
+    blocks -= blocks.mean(axis=1, keepdims=True)
+    powers = np.abs(np.fft.rfft(blocks * np.blackman(size))) ** 2
+    upper = powers[:, _UPPER_FROM * size // WIDE_RATE :].sum(axis=1)
+    lasting = np.sort(upper)[-5]  # a click has every frequency
+    return NARROW if lasting < powers.sum(axis=1).max() * 10 ** (_NO_UPPER_DB / 10) else ""
