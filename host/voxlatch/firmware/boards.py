@@ -1,6 +1,6 @@
 """The boards that can be units."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from voxlatch_unit.storage import roster
 
@@ -16,11 +16,14 @@ class Board:
     most_codes: int
     failed_starts: int  # the watchdog's first scratch register, where the loader counts them
     mapped_bytes: int = 0  # of weights, that drivers/mapped.py keeps out of the heap
+    radio_blocks: int = 0  # of flash, that the network's code adds to its archives
 
 
 PICO = Board("Raspberry Pi Pico with RP2040", 352, roster.MOST_CUSTOMERS, 0x4005800C, 65536)
 PICO_2 = Board("Raspberry Pi Pico2 with RP2350", 768, 2 * roster.MOST_CUSTOMERS, 0x400D800C)
-PICO_2_W = Board("Raspberry Pi Pico 2 W with RP2350", 640, PICO_2.most_codes, PICO_2.failed_starts)
+PICO_2_W = replace(
+    PICO_2, machine="Raspberry Pi Pico 2 W with RP2350", flash_blocks=640, radio_blocks=4
+)
 BOARDS = {"pico": PICO, "pico2": PICO_2, "pico2w": PICO_2_W}
 
 

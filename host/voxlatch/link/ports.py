@@ -1,8 +1,10 @@
 """Finds and opens serial ports, and turns their errors into advice."""
 
 import errno
+import ipaddress
 import os
 import sys
+from urllib.parse import urlsplit
 
 import serial
 from serial.tools import list_ports
@@ -38,6 +40,18 @@ def choose(port: str | os.PathLike[str] | None) -> str:
     if len(found) > 1:
         raise VoxlatchError(f"Several Picos are attached ({', '.join(found)}): give --port.")
     return found[0]
+
+
+def is_local(port: str) -> bool:
+    """Whether it is a cable of this computer's, or a simulator on its loopback interface."""
+    if "://" not in port:
+        return True
+    try:
+        url = urlsplit(port)
+        host = "127.0.0.1" if url.hostname == "localhost" else url.hostname or ""
+        return url.scheme == "socket" and ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
 
 
 def open_port(port: str) -> serial.Serial:

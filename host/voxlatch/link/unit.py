@@ -27,6 +27,7 @@ from ..audio import Samples, bands
 from ..errors import VoxlatchError
 from ..firmware.flattening import file_of
 from ..speech import Decision
+from . import ports
 from .connection import Connection, Message, RefusedError, Welcome
 from .turns import GaveWayError, Turns
 
@@ -78,6 +79,11 @@ class Unit:
         """Begin a session and get a description. Says whether that took a new pairing."""
         welcome = self._connection.greet()
         fresh = pair and welcome.state == pairing.UNPAIRED
+        if welcome.state == pairing.UNPAIRED and not ports.is_local(self.port):
+            raise VoxlatchError(
+                f"Whatever is at {self.port} is not paired, and anybody on a network could pose "
+                "as a new unit: plug it into this computer, and run `host install`."
+            )
         for _ in range(_PAIRING_OFFERS):  # the offer may be lost while the hello after it arrives
             if pair and welcome.state == pairing.UNPAIRED:
                 welcome = self._connection.greet(self._offer(welcome))

@@ -16,6 +16,7 @@ class Port:
         self.bytes_read = self.hosts = 0  # so far
         self.pulled_after: float = float("inf")  # the cable is out once `bytes_read` gets here
         self.suspended = False  # the host sleeps with its port open
+        self.wifi = "up"  # how the unit's other way to a host stands
 
     @property
     def connected(self) -> bool:

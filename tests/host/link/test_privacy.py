@@ -4,7 +4,7 @@ import pytest
 
 from tests.rig import read, recorded_cable
 from voxlatch.errors import VoxlatchError
-from voxlatch.link import RefusedError
+from voxlatch.link import RefusedError, ports
 from voxlatch.link.connection import Connection
 from voxlatch_unit.link import frames
 
@@ -60,3 +60,27 @@ def test_no_key_is_sealed_to_a_public_key_that_hides_nothing(rig, monkeypatch, p
     monkeypatch.setattr(Connection, "public_key", lambda _: public_key)
     with pytest.raises(VoxlatchError, match="unusable key"):
         rig.sync()
+
+
+def test_only_a_cable_or_loopback_is_local():
+    local = (
+        "/dev/ttyACM0",
+        "COM3",
+        "socket://127.0.0.1:7",
+        "socket://localhost:7",
+        "socket://[::1]:7",
+    )
+    hosts = "192.0.2.1", "0.0.0.0", "localhost.invalid", "127.0.0.1@192.0.2.1", "127.0.0.1.invalid"
+    other = [f"socket://{host}:7" for host in (*hosts, "[", "")] + ["rfc2217://127.0.0.1:7"]
+    assert all(map(ports.is_local, local)) and not any(map(ports.is_local, other))
+
+
+@pytest.mark.parametrize("command", ["sync", "install"])
+def test_what_poses_as_a_new_unit_across_a_network_is_sent_nothing(rig, host, monkeypatch, command):
+    rig.site.customers.enrol("a", None)
+    opened = ports.open_port
+    monkeypatch.setattr(ports, "open_port", lambda _: opened(rig.sim.port))  # whatever is named
+    with recorded_cable() as passed:
+        assert host(command, "--port", "socket://door.invalid:7").is_error("could pose")
+    assert {frame.kind for frame in passed} == {frames.HELLO, frames.WELCOME}
+    assert not rig.site.units.all()

@@ -28,3 +28,4 @@ STARTED, FLUSHED, STOPPED = range(3)
 # and how many bytes of USB and of RS-485 input follow. After those, the ear's words if it runs.
 WAKE = "<IIIIIBHH"
 PORT_CLOSED, PORT_OPEN, BUS_ASLEEP = range(3)
+WIFI = ("up", "down", "refusing", "hung")  # the network, or for the last the radio itself
