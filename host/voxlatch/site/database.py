@@ -16,12 +16,12 @@ from typing import Any
 
 from ..errors import VoxlatchError, file_errors
 from . import scraps
-from .migrations import STEPS
+from .migrations import FORMAT, STEPS
 
-FORMAT = len(STEPS) + 1
 SEAL = "seal"  # a table that only a backup has, with a hash of the others
 _APPLICATION = int.from_bytes(b"VxLt")
 BUSY_S = 15.0
+_UNRELEASED = "no release wrote it, so open it once with Voxlatch 0.2.0"
 
 
 class DamagedError(VoxlatchError):
@@ -79,10 +79,10 @@ class Database:
             pages, page_size = self.value("PRAGMA page_count"), self.value("PRAGMA page_size")
             if application != _APPLICATION or self._format() < 1 or size < pages * page_size:
                 raise damaged(self.path)
-            if self._format() > FORMAT:
+            if self._format() not in (*STEPS, FORMAT):
                 raise VoxlatchError(
                     f"{self.path} has site format {self._format()} and this Voxlatch reads "
-                    f"{FORMAT}: update Voxlatch."
+                    f"{FORMAT}: {'update Voxlatch' if self._format() > FORMAT else _UNRELEASED}."
                 )
 
     def _format(self) -> int:
@@ -94,8 +94,9 @@ class Database:
             with self.transaction():
                 is_backup = self.has_table(SEAL)
                 self.run(f"DROP TABLE IF EXISTS {SEAL}")
-                for step in STEPS[self._format() - 1 :]:  # none, if another command was first
-                    step(self.run)
+                for start, step in STEPS.items():
+                    if start >= self._format():  # none, if another command was first
+                        step(self.run)
                 if self.run("PRAGMA foreign_key_check"):
                     raise damaged(self.path)
                 self.run(f"PRAGMA user_version = {FORMAT}")

@@ -1,4 +1,4 @@
-"""Brings a site, or a backup, from any older format to the one in schema.sql.
+"""Brings a site, or a backup, from any released format to the one in schema.sql.
 
 To change the format, edit schema.sql and add a step to STEPS that makes the same change. All the
 steps that a file needs run in one transaction, with foreign keys checked only at its end. A step
@@ -12,94 +12,71 @@ from . import names
 
 Run = Callable[..., list[Any]]  # an SQL statement and its parameters, giving rows
 
+_NUMBER = "INTEGER NOT NULL DEFAULT 0"
 
-def _to_format_2(run: Run) -> None:
-    """Removals have a time and perhaps a name, and names match without invisible characters."""
-    run("ALTER TABLE removed ADD COLUMN time INTEGER NOT NULL DEFAULT 0")
-    run("ALTER TABLE removed ADD COLUMN name TEXT")
-    run("ALTER TABLE removed ADD COLUMN folded_name TEXT")
-    run("ALTER TABLE log ADD COLUMN after_removal INTEGER NOT NULL DEFAULT 0")
-    _fold_again(run, "customers")
+
+def _from_format_1(run: Run) -> None:
+    """From 0.1.0 to 0.2.0, whose format is 7. Those between were never released."""
+    for table, columns in {
+        "removed": (f"time {_NUMBER}", "name TEXT", "folded_name TEXT"),
+        "log": (f"after_removal {_NUMBER}", "threshold INTEGER"),
+        "units": ("collected_time INTEGER", "url TEXT"),
+        "customers": (
+            *("first_day TEXT", "group_id INTEGER REFERENCES access_groups", f"visitor {_NUMBER}"),
+            *("visitor_code TEXT", f"visitor_ends {_NUMBER}", f"visitor_uses {_NUMBER}"),
+            *(f"visitor_enrols {_NUMBER}", f"reissued {_NUMBER}"),
+        ),
+    }.items():
+        for column in columns:
+            run(f"ALTER TABLE {table} ADD COLUMN {column}")
+    for statement in _NEW_IN_FORMAT_7.split(";"):
+        run(statement)
+    run("UPDATE units SET collected_time = synced_time")
+    _fold_again(run, "customers")  # names now match without their invisible characters
     _fold_again(run, "units", "hardware NOT NULL")
 
 
-def _to_format_3(run: Run) -> None:
-    """Groups, holidays, first days and visitors. The log has thresholds."""
-    run("""CREATE TABLE access_groups (
-               id INTEGER PRIMARY KEY, name TEXT NOT NULL, folded_name TEXT NOT NULL UNIQUE)""")
-    run("""CREATE TABLE hours (
-               group_id INTEGER NOT NULL REFERENCES access_groups ON DELETE CASCADE,
-               unit INTEGER NOT NULL, hours TEXT NOT NULL, PRIMARY KEY (group_id, unit))""")
-    run("CREATE TABLE holidays (day TEXT NOT NULL PRIMARY KEY)")
-    for table, column in (
-        ("customers", "first_day TEXT"),
-        ("customers", "group_id INTEGER REFERENCES access_groups"),
-        ("customers", "visitor INTEGER NOT NULL DEFAULT 0"),
-        ("customers", "visitor_code TEXT"),
-        ("customers", "visitor_ends INTEGER NOT NULL DEFAULT 0"),
-        ("customers", "visitor_uses INTEGER NOT NULL DEFAULT 0"),
-        ("units", "collected_time INTEGER"),
-        ("units", "url TEXT"),
-        ("log", "threshold INTEGER"),
-    ):
-        run(f"ALTER TABLE {table} ADD COLUMN {column}")
-    run("CREATE UNIQUE INDEX customers_by_visitor_code ON customers (visitor_code)")
-    run("CREATE INDEX customers_by_group ON customers (group_id)")
-    run("UPDATE units SET collected_time = synced_time")
+_NEW_IN_FORMAT_7 = """
+CREATE TABLE access_groups (
+    id INTEGER PRIMARY KEY, name TEXT NOT NULL, folded_name TEXT NOT NULL UNIQUE);
+CREATE TABLE hours (
+    group_id INTEGER NOT NULL REFERENCES access_groups ON DELETE CASCADE,
+    unit INTEGER NOT NULL, hours TEXT NOT NULL, PRIMARY KEY (group_id, unit));
+CREATE TABLE holidays (day TEXT NOT NULL PRIMARY KEY);
+CREATE TABLE offered_takes (
+    id INTEGER PRIMARY KEY, customer INTEGER NOT NULL REFERENCES customers ON DELETE CASCADE,
+    unit INTEGER NOT NULL REFERENCES units, time INTEGER NOT NULL, samples BLOB NOT NULL,
+    digits TEXT NOT NULL DEFAULT '');
+CREATE TABLE marks (reader TEXT NOT NULL PRIMARY KEY, position INTEGER NOT NULL);
+CREATE TABLE accounts (
+    folded_name TEXT NOT NULL PRIMARY KEY, name TEXT NOT NULL, role TEXT NOT NULL,
+    password_hash TEXT NOT NULL);
+CREATE TABLE audit (
+    id INTEGER PRIMARY KEY, time INTEGER NOT NULL, who TEXT NOT NULL, action TEXT NOT NULL,
+    customer INTEGER);
+CREATE TABLE fingerprints (
+    id INTEGER PRIMARY KEY, customer INTEGER NOT NULL REFERENCES customers ON DELETE CASCADE,
+    take INTEGER UNIQUE REFERENCES takes ON DELETE SET NULL, peaks BLOB NOT NULL);
+CREATE TABLE digit_takes (
+    id INTEGER PRIMARY KEY, customer INTEGER NOT NULL REFERENCES customers ON DELETE CASCADE,
+    digits TEXT NOT NULL, samples BLOB NOT NULL);
+CREATE TABLE digit_books (
+    customer INTEGER PRIMARY KEY REFERENCES customers ON DELETE CASCADE,
+    model BLOB NOT NULL, book BLOB NOT NULL);
+CREATE UNIQUE INDEX customers_by_visitor_code ON customers (visitor_code);
+CREATE INDEX customers_by_group ON customers (group_id);
+CREATE INDEX audit_by_customer ON audit (customer);
+CREATE INDEX fingerprints_by_customer ON fingerprints (customer);
+CREATE INDEX digit_takes_by_customer ON digit_takes (customer);
+DROP INDEX log_by_customer;
+CREATE INDEX log_by_customer ON log (customer, event, latest);
+CREATE INDEX log_by_event ON log (event, latest);
+CREATE INDEX log_by_unit ON log (unit, latest)"""
 
 
-def _to_format_4(run: Run) -> None:
-    """What `host serve` needs: accounts, an audit, invitations, and a log that is quick to page."""
-    run("ALTER TABLE customers ADD COLUMN visitor_enrols INTEGER NOT NULL DEFAULT 0")
-    run("""CREATE TABLE offered_takes (
-               id INTEGER PRIMARY KEY,
-               customer INTEGER NOT NULL REFERENCES customers ON DELETE CASCADE,
-               unit INTEGER NOT NULL REFERENCES units,
-               time INTEGER NOT NULL, samples BLOB NOT NULL)""")
-    run("CREATE TABLE marks (reader TEXT NOT NULL PRIMARY KEY, position INTEGER NOT NULL)")
-    run("""CREATE TABLE accounts (
-               folded_name TEXT NOT NULL PRIMARY KEY, name TEXT NOT NULL, role TEXT NOT NULL,
-               password_hash TEXT NOT NULL)""")
-    run("""CREATE TABLE audit (
-               id INTEGER PRIMARY KEY, time INTEGER NOT NULL, who TEXT NOT NULL,
-               action TEXT NOT NULL, customer INTEGER)""")
-    run("CREATE INDEX audit_by_customer ON audit (customer)")
-    run("DROP INDEX log_by_customer")
-    run("CREATE INDEX log_by_customer ON log (customer, event, latest)")
-    run("CREATE INDEX log_by_event ON log (event, latest)")
-    run("CREATE INDEX log_by_unit ON log (unit, latest)")
-
-
-def _to_format_5(run: Run) -> None:
-    """Fingerprints, and the time of a new code."""
-    run("""CREATE TABLE fingerprints (
-               id INTEGER PRIMARY KEY,
-               customer INTEGER NOT NULL REFERENCES customers ON DELETE CASCADE,
-               take INTEGER UNIQUE REFERENCES takes ON DELETE SET NULL, peaks BLOB NOT NULL)""")
-    run("CREATE INDEX fingerprints_by_customer ON fingerprints (customer)")
-    run("ALTER TABLE customers ADD COLUMN reissued INTEGER NOT NULL DEFAULT 0")
-
-
-def _to_format_6(run: Run) -> None:
-    """Digits."""
-    run("""CREATE TABLE digit_takes (
-               id INTEGER PRIMARY KEY,
-               customer INTEGER NOT NULL REFERENCES customers ON DELETE CASCADE,
-               digits TEXT NOT NULL, samples BLOB NOT NULL)""")
-    run("CREATE INDEX digit_takes_by_customer ON digit_takes (customer)")
-    run("""CREATE TABLE digit_books (
-               customer INTEGER PRIMARY KEY REFERENCES customers ON DELETE CASCADE,
-               model BLOB NOT NULL, book BLOB NOT NULL)""")
-
-
-def _to_format_7(run: Run) -> None:
-    """An invitation records digits too."""
-    run("ALTER TABLE offered_takes ADD COLUMN digits TEXT NOT NULL DEFAULT ''")
-
-
-def _to_format_8(run: Run) -> None:
+def _from_format_7(run: Run) -> None:
     """Lockdowns, what each unit has confirmed, and the rate of each take."""
-    number, text = "INTEGER NOT NULL DEFAULT 0", "TEXT NOT NULL DEFAULT ''"
+    number, text = _NUMBER, "TEXT NOT NULL DEFAULT ''"
     for table in ("takes", "offered_takes", "digit_takes"):
         run(f"ALTER TABLE {table} ADD COLUMN rate INTEGER NOT NULL DEFAULT 8000")
     for what in ("withdrawal", "enrolment", "voice", "code", "visitor"):
@@ -141,12 +118,5 @@ def _fold_again(run: Run, table: str, condition: str = "1") -> None:
         run(sql, name, names.fold(name), number)
 
 
-STEPS: list[Callable[[Run], None]] = [
-    _to_format_2,
-    _to_format_3,
-    _to_format_4,
-    _to_format_5,
-    _to_format_6,
-    _to_format_7,
-    _to_format_8,
-]
+FORMAT = 8
+STEPS: dict[int, Callable[[Run], None]] = {1: _from_format_1, 7: _from_format_7}

@@ -4,6 +4,7 @@ from contextlib import closing
 
 import pytest
 
+from voxlatch.errors import VoxlatchError
 from voxlatch.site import Site, database
 from voxlatch.site.backup import restore
 
@@ -53,8 +54,17 @@ def test_a_cut_at_any_write_leaves_the_old_site_which_then_migrates(first_format
 
 def test_a_step_that_fails_undoes_those_before_it(first_format, monkeypatch):
     old = stored(first_format)
-    monkeypatch.setattr(database, "STEPS", [*database.STEPS, lambda _: 1 / 0])
+    monkeypatch.setattr(database, "STEPS", database.STEPS | {database.FORMAT: lambda _: 1 / 0})
     with pytest.raises(ZeroDivisionError):
+        Site(first_format)
+    assert stored(first_format) == old
+
+
+def test_a_format_that_no_release_wrote_is_refused_unchanged(first_format):
+    with closing(sqlite3.connect(first_format / "site.db")) as file:
+        file.execute("PRAGMA user_version = 4")
+    old = stored(first_format)
+    with pytest.raises(VoxlatchError, match="no release wrote it"):
         Site(first_format)
     assert stored(first_format) == old
 
