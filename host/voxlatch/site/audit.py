@@ -13,7 +13,7 @@ CONSENT = "Recorded consent to store the voice"
 
 
 @dataclass(frozen=True)
-class Deed:
+class Entry:
     time: int
     who: str
     action: str
@@ -46,7 +46,7 @@ class Audit:
 
     def latest(
         self, most: int, skip: int = 0, customer: Customer | None = None, action: str | None = None
-    ) -> list[Deed]:
+    ) -> list[Entry]:
         """The newest first."""
         rows = self._database.run(
             f"""SELECT audit.time, who, action, coalesce(customers.name, removed.name) FROM audit
@@ -56,4 +56,4 @@ class Audit:
                 ORDER BY audit.id DESC LIMIT ?3 OFFSET ?4""",
             *(customer and customer.id, action, most, skip),
         )
-        return [Deed(*row) for row in rows]
+        return [Entry(*row) for row in rows]

@@ -1,12 +1,14 @@
 """A customer and a unit, as the site held them when they were read, and a change's outcome."""
 
 import sqlite3
+import struct
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from datetime import date
 
-from voxlatch_unit.storage.roster import CODE_ONLY_DIGITS
+from voxlatch_unit import rules
+from voxlatch_unit.storage import roster, timetable
 
 from ..errors import expect
 
@@ -38,7 +40,7 @@ class Customer:
 
     @property
     def code_only(self) -> bool:
-        return len(self.code) == CODE_ONLY_DIGITS
+        return len(self.code) == roster.CODE_ONLY_DIGITS
 
     @property
     def has_voice(self) -> bool:
@@ -60,19 +62,27 @@ class Customer:
         return self.visitor_ends > time.time() and self.visitor_enrols
 
     def state(self, today: date) -> str:
-        if self.suspended:
-            return "suspended"
-        if (self.last_day or today) < today or (self.visitor and not self.visiting):
-            return "ended"
-        if self.visitor and self.used_up:
-            return "used up"
-        if self.locked_out:
-            return "locked out"
-        if not self.enrolled:
+        """By the unit's own rules, with the group's hours and any lockdown left aside."""
+        objection = self._objection(today)
+        if objection in ("", "not-yet"):  # a lasting objection is told before a count of tries
+            objection = self._objection(today, self.locked_out, self.visitor and self.used_up)
+        if not self.enrolled and objection in ("", "not-yet"):
             return "visitor" if self.visitor else "waiting"
-        if (self.first_day or today) > today:
-            return "not yet"
+        if objection:
+            return "ended" if objection == "expired" else objection.replace("-", " ")
         return "code only" if self.code_only else "active"
+
+    def _objection(self, today: date, locked_out: bool = False, used_up: bool = False) -> str:
+        """The rules only compare times, so each day stands for its start, in any zone."""
+        now = _minute(today)
+        ends = _minute(self.last_day) + timetable.DAY if self.last_day else 0
+        if self.visitor and not self.visiting:
+            ends = now
+        flags = roster.SUSPENDED * self.suspended | roster.HAS_TERMS | 1 << roster.USES_SHIFT
+        entry = roster.Entry(roster.NO_TAG, customer=1, ends=60 * ends, flags=flags)
+        terms = struct.pack(timetable.ROWS[-1], 1, _minute(self.first_day or today), 0)
+        table = timetable.Timetable(struct.pack(timetable.COUNTS, 0, 0, 0, 1) + terms)
+        return rules.objection(entry, table, 60 * now, locked_out, used=used_up)
 
     @classmethod
     def of(cls, row: sqlite3.Row) -> "Customer":
@@ -82,6 +92,10 @@ class Customer:
         for flag in _FLAGS:
             values[flag] = bool(row[flag])
         return cls(**values)
+
+
+def _minute(day: date) -> int:
+    return day.toordinal() * timetable.DAY
 
 
 _REFUSING = "SELECT unit FROM refusals WHERE customer = customers.id AND reason ="
