@@ -13,9 +13,10 @@ from voxlatch_unit.speech import STRICTNESS
 
 from ..audio import Recording, Samples, as_samples, as_takes, bands
 from ..errors import VoxlatchError, expect
+from ..methods import METHODS
 from .method import Method
 from .methods import method_of
-from .models import METHODS, model_file
+from .models import model_file
 from .phrase import FEW_REJECTS, UNLIKE_FAULT, Decision, Enrolment, Take, good_phrases
 from .splitting import split
 

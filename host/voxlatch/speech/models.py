@@ -14,8 +14,7 @@ from voxlatch_unit.speech import model as formats
 from voxlatch_unit.speech.model import Model
 
 from ..errors import VoxlatchError
-
-METHODS = ("default", "cepstrum")
+from ..methods import METHODS
 
 
 def model_file(method: str) -> bytes:
