@@ -138,14 +138,21 @@ def _at(wanted: int, voice: NDArray[np.float64], rate: int) -> NDArray[np.int16]
 
 def resample(voice: NDArray[np.float64], rate: int, wanted: int) -> NDArray[np.float64]:
     """Flat to the edge of the band: the usual filters' droop there would move the cepstra."""
-    from scipy import signal
-
     offset = voice.mean()
     whole_seconds = len(voice) // rate + 2  # an exact ratio, and room for the transform's wrap
     spaced = np.zeros(whole_seconds * rate)
     spaced[: len(voice)] = voice - offset
     length = -(-len(voice) * wanted // rate)
-    return signal.resample(spaced, whole_seconds * wanted)[:length] + offset
+    return stretch(spaced, whole_seconds * wanted)[:length] + offset
+
+
+def stretch(sound: NDArray[Any], length: int) -> NDArray[np.float64]:
+    """Resample one period of a sound to that length, by cutting or padding its spectrum."""
+    shorter = min(len(sound), length)
+    spectrum = np.fft.rfft(sound)[: shorter // 2 + 1]
+    if shorter % 2 == 0 and length != len(sound):  # the Nyquist bin has no mirror image
+        spectrum[-1] *= 2 if length < len(sound) else 0.5
+    return np.fft.irfft(spectrum, length) * (length / len(sound))
 
 
 def _has_upper_band(sound: NDArray[np.int16]) -> bool:

@@ -4,55 +4,103 @@ import io
 import os
 import sys
 import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from voxlatch_unit import VERSION
 
 from ..errors import VoxlatchError, file_errors
 from .common import Json, SiteFolder, options, say, warn
 
-# Command: "module:function", in the order of the help.
-COMMANDS: dict[str, str] = {
-    "demo": "demo:demo",
-    "serve": "serve:serve",
-    "account": "accounts:account",
-    "install": "units:install",
-    "enroll": "enroll:enroll",
-    "verify": "verify:verify",
-    "sync": "units:sync",
-    "list": "customers:list_customers",
-    "change": "customers:change",
-    "remove": "customers:remove",
-    "import": "people:import_people",
-    "export": "people:export_people",
-    "group": "rules:group",
-    "holiday": "rules:holiday",
-    "visitor": "rules:visitor",
-    "open": "door:open_door",
-    "hold": "door:hold",
-    "lockdown": "door:lockdown",
-    "release": "door:release",
-    "config": "config:config",
-    "osdp": "osdp:osdp",
-    "status": "status:status",
-    "selftest": "selftest:selftest",
-    "log": "log:log",
-    "backup": "backup:backup",
-    "restore": "backup:restore",
-    "rekey": "customers:rekey",
-    "retire": "units:retire",
-    "repl": "units:repl",
-    "sim": "sim:sim",
-    "bench": "bench:bench",
-    "evaluate": "evaluate:evaluate",
-    "compare": "compare:compare",
-    "listen": "listen:listen",
+# Under each heading of the help, each command's "module:function".
+SECTIONS = {
+    "To try it": {
+        "demo": "demo:demo",
+        "sim": "sim:sim",
+    },
+    "For owners": {
+        "serve": "serve:serve",
+        "account": "accounts:account",
+        "enroll": "enroll:enroll",
+        "list": "customers:list_customers",
+        "change": "customers:change",
+        "remove": "customers:remove",
+        "import": "people:import_people",
+        "export": "people:export_people",
+        "group": "rules:group",
+        "holiday": "rules:holiday",
+        "visitor": "rules:visitor",
+        "open": "door:open_door",
+        "hold": "door:hold",
+        "lockdown": "door:lockdown",
+        "release": "door:release",
+        "log": "log:log",
+        "backup": "backup:backup",
+        "restore": "backup:restore",
+    },
+    "For technicians": {
+        "install": "units:install",
+        "sync": "units:sync",
+        "status": "status:status",
+        "config": "config:config",
+        "selftest": "selftest:selftest",
+        "osdp": "osdp:osdp",
+        "rekey": "customers:rekey",
+        "retire": "units:retire",
+        "repl": "units:repl",
+    },
+    "For testers": {
+        "verify": "verify:verify",
+        "evaluate": "evaluate:evaluate",
+        "compare": "compare:compare",
+        "listen": "listen:listen",
+        "bench": "bench:bench",
+    },
 }
+COMMANDS = {name: place for section in SECTIONS.values() for name, place in section.items()}
+_EXTRAS = {"matplotlib": "evaluate", "scipy": "evaluate"}
+
+
+def _function(command: str) -> Callable[..., None]:
+    module, function = COMMANDS[command].split(":")
+    return getattr(import_module(f".{module}", __name__), function)
+
+
+def _summary(command: str) -> str:
+    return str(_function(command).__doc__).splitlines()[0]
+
+
+class _Commands(TyperGroup):
+    """Builds only the command that is run."""
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name not in COMMANDS:
+            alike = "".join(
+                f" Did you mean {name!r}?" for name in get_close_matches(cmd_name, COMMANDS, 1)
+            )
+            ctx.fail(f"No such command {cmd_name!r}.{alike}")
+        single = typer.Typer(add_completion=False, rich_markup_mode=None)
+        single.command(cmd_name)(_function(cmd_name))
+        return typer.main.get_command(single)
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, COMMANDS))
+        for heading, names in SECTIONS.items():
+            with formatter.section(heading):
+                formatter.write_dl([(name.ljust(width), _summary(name)) for name in names])
+
 
 app = typer.Typer(
+    cls=_Commands,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -87,12 +135,20 @@ def _root(
     """
 
 
-for _name, _place in COMMANDS.items():
-    _module, _function = _place.split(":")
-    app.command(_name)(getattr(import_module(f".{_module}", __name__), _function))
-
-
 _command = typer.main.get_command(app)
+
+
+@contextmanager
+def _extras_named() -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if not (extra := _EXTRAS.get(package := str(error.name).split(".")[0])):
+            raise
+        raise VoxlatchError(
+            f"That needs {package}, which is in the extra `{extra}`: "
+            f"run `pip install 'voxlatch[{extra}]'`."
+        ) from error
 
 
 def main() -> None:
@@ -100,7 +156,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a name's script
     options.site, options.json = None, False
     try:
-        with file_errors():
+        with file_errors(), _extras_named():
             _command()
     except VoxlatchError as error:
         warn(str(error))

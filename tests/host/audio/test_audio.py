@@ -3,6 +3,7 @@ from functools import cache
 import numpy as np
 import pytest
 import soundfile
+from scipy import signal
 
 from tests import voices
 from tools import bad_recordings
@@ -67,3 +68,9 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, cause):
     with pytest.raises(VoxlatchError, match=cause) as caught:
         audio.read(tmp_path / "take.wav")
     assert "take.wav" in str(caught.value)
+
+
+@pytest.mark.parametrize(("given", "wanted"), [(100, 50), (101, 50), (50, 101), (51, 100), (8, 8)])
+def test_stretching_agrees_with_scipy(given, wanted):
+    sound = np.random.default_rng(0).normal(size=given)
+    assert audio.stretch(sound, wanted) == pytest.approx(signal.resample(sound, wanted))
