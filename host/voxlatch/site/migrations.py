@@ -85,7 +85,7 @@ def _from_format_7(run: Run) -> None:
         "board TEXT",
         *(f"lockdown {number}", f"ordered {number}", f"ordered_by {text}", f"obeyed {number}"),
         *(f"rostered {number}", "doubted INTEGER", "held_until INTEGER", f"offline {number}"),
-        f"trouble {text}",
+        *(f"trouble {text}", "label BLOB", "next_label BLOB", "signal INTEGER"),
     ):
         run(f"ALTER TABLE units ADD COLUMN {column}")
     run("ALTER TABLE holdings ADD COLUMN stage TEXT NOT NULL DEFAULT 'whole'")

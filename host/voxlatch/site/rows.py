@@ -137,6 +137,7 @@ class UnitRecord:
     held_until: int | None
     offline: int
     trouble: str
+    signal: int | None
 
 
 @dataclass(frozen=True)

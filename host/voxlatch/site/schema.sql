@@ -156,7 +156,11 @@ CREATE TABLE units (
     doubted INTEGER,  -- revision since which none of that is sure, as after a restore
     held_until INTEGER,
     offline INTEGER NOT NULL DEFAULT 0,  -- this and the trouble are as `host serve` last saw it
-    trouble TEXT NOT NULL DEFAULT ''
+    trouble TEXT NOT NULL DEFAULT '',
+    -- On Wi-Fi, only the key with one of these labels speaks for it. The next is on its way there.
+    label BLOB,
+    next_label BLOB,
+    signal INTEGER  -- dBm
 );
 
 CREATE TABLE admissions (
