@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from ..site.customers import Terms
     from ..site.doors import Report
 
+_BATCH = 10_000  # rows of a table that are aligned and printed at once
 _CLEARS = {
     "group": ("none",),
     "card": ("none",),
@@ -232,17 +234,27 @@ def emit(record: dict[str, Any], text: str) -> None:
 
 def emit_table(records: Iterable[dict[str, Any]], columns: Sequence[str]) -> None:
     """Give results: a record a line with --json, otherwise the named keys in columns."""
+    records = iter(records)
+    batches = iter(lambda: list(islice(records, _BATCH)), [])
     if options.json:
-        for record in records:
-            emit(record, "")
+        for batch in batches:
+            print("\n".join(map(json.dumps, batch)), flush=True)
         return
-    from rich.cells import cell_len, set_cell_size
+    from rich.cells import cell_len
 
     rows = [[column.replace("_", " ").upper() for column in columns]]
-    rows += [[printable(_shown(record.get(column))) for column in columns] for record in records]
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        say("  ".join(map(set_cell_size, row, widths)).rstrip())
+    widths = [0] * len(columns)
+    for batch in chain([next(batches, [])], batches):
+        rows += [[printable(_shown(record.get(name))) for name in columns] for record in batch]
+        sizes = [[len(text) if text.isascii() else cell_len(text) for text in row] for row in rows]
+        widths = [max(column) for column in zip(widths, *sizes, strict=True)]
+        padded = (map(_pad, row, own, widths) for row, own in zip(rows, sizes, strict=True))
+        print("\n".join("  ".join(row).rstrip() for row in padded), flush=True)
+        rows = []
+
+
+def _pad(text: str, size: int, width: int) -> str:
+    return text + " " * (width - size)
 
 
 def _shown(value: Any) -> str:

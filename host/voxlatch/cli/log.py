@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -74,13 +75,12 @@ def log(
             with connect(store, port) as unit:
                 unit.check_firmware()
                 collect_log(store, unit)
-        events = store.log.events(last=last, **filters)
+        events = store.log.stream(last=last, **filters)
         units = [filters["unit"]] if at else store.units.all()
-    if to_csv:
-        _write_csv(to_csv, events)
-        say(f"Wrote {count(len(events), 'event')} to {to_csv}.")
-    else:
-        emit_table(map(_record, events), _COLUMNS)
+        if to_csv:
+            say(f"Wrote {count(_write_csv(to_csv, events), 'event')} to {to_csv}.")
+        else:
+            emit_table(map(_record, events), _COLUMNS)
     if units:
         collected = (
             f"{unit.name} {times.shown(unit.collected_time, zone) or 'never'}" for unit in units
@@ -93,10 +93,11 @@ def _record(event: "Event") -> dict[str, Any]:
     return event.record() | {"when": event.when, "note": note}
 
 
-def _write_csv(path: Path, events: list["Event"]) -> None:
+def _write_csv(path: Path, events: Iterable["Event"]) -> int:
+    """Returns the number of events."""
     from ..people import sheets
     from ..site.log import table
 
     if path.is_file() and path.suffix.lower() != ".csv":
         raise VoxlatchError(f"{path} exists and is no CSV file: give another name.")
-    sheets.write(path, table(events))
+    return sheets.write(path, table(events)) - 1

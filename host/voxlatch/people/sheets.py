@@ -3,14 +3,15 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import openpyxl
+from openpyxl.cell import Cell, WriteOnlyCell
 from openpyxl.utils import get_column_letter
 
 from ..errors import VoxlatchError, file_errors
@@ -18,6 +19,9 @@ from ..text import cell, declared_encoding
 from . import cells, columns, workbooks
 from .columns import Column
 from .workbooks import MOST_BYTES, MOST_COLUMNS, MOST_LINES, MOST_ROWS, Sheet, Unclear, too_large
+
+_XLSX_ROWS = 1 << 20
+_ROWS_MEASURED = 1000  # for the columns' widths
 
 _TITLE_ROWS = 20  # above the header
 _SAMPLES = 3
@@ -139,22 +143,42 @@ def _table(path: Path, sheet: Sheet, told: Mapping[str, str], is_csv: bool) -> T
 
 
 @file_errors()
-def write(path: Path, rows: Iterable[Sequence[Any]]) -> None:
-    """XLSX if the name says so, or else CSV. Text stays text, and a new file is its owner's."""
+def write(path: Path, rows: Iterable[Sequence[Any]]) -> int:
+    """XLSX if the name says so, or else CSV. Text stays text, and a new file is its owner's.
+
+    Returns the number of rows. They are written as they come, so any number fits in memory.
+    """
+    if path.suffix.lower() == ".xlsx":
+        return _write_workbook(path, iter(rows))
     path.touch(mode=0o600)
-    if path.suffix.lower() != ".xlsx":
-        with path.open("w", newline="", encoding="utf-8-sig") as file:  # the mark is for Excel
-            guarded = ([cell(v) if isinstance(v, str) else v for v in row] for row in rows)
-            csv.writer(file).writerows(guarded)
-        return
-    book = openpyxl.Workbook()
-    sheet = book.worksheets[0]
-    for row in rows:
-        sheet.append(list(row))
-    for column in sheet.columns:
-        for place in column:
-            if isinstance(place.value, str):
-                place.data_type = "s"  # or one that begins with = would be a formula
-        widest = max(len(str(place.value or "")) for place in column)
-        sheet.column_dimensions[get_column_letter(column[0].column or 1)].width = widest + 3
+    written = 0
+    with path.open("w", newline="", encoding="utf-8-sig") as file:  # the mark is for Excel
+        writer = csv.writer(file)
+        for row in rows:
+            writer.writerow([cell(v) if isinstance(v, str) else v for v in row])
+            written += 1
+    return written
+
+
+def _write_workbook(path: Path, rows: Iterator[Sequence[Any]]) -> int:
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet()
+    first = list(islice(rows, _ROWS_MEASURED))
+    for number, column in enumerate(zip(*first, strict=True), 1):
+        widest = max(len(str(value or "")) for value in column)
+        sheet.column_dimensions[get_column_letter(number)].width = widest + 3
+
+    def as_text(value: str) -> Cell:
+        text = WriteOnlyCell(sheet, value)
+        text.data_type = "s"  # or one that begins with = would be a formula
+        return text
+
+    written = 0
+    for written, row in enumerate(chain(first, rows), 1):
+        if written > _XLSX_ROWS:
+            sheet.close()
+            raise VoxlatchError(f"A workbook holds {_XLSX_ROWS:,} rows: name a .csv file.")
+        sheet.append([as_text(value) if isinstance(value, str) else value for value in row])
+    path.touch(mode=0o600)
     book.save(path)
+    return written

@@ -4,9 +4,10 @@ import json
 import sqlite3
 import sys
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from datetime import date, datetime
+from functools import partial
 from typing import Any
 
 from voxlatch_unit.storage import journal
@@ -60,9 +61,11 @@ class Event:
         return cls(time and times.local(time, zone), *values)
 
 
-def table(events: Iterable[Event]) -> list[list[Any]]:
+def table(events: Iterable[Event]) -> Iterator[list[Any]]:
     """A spreadsheet's rows."""
-    return [[field.name for field in fields(Event)], *([*e.record().values()] for e in events)]
+    yield [field.name for field in fields(Event)]
+    for event in events:
+        yield [*event.record().values()]
 
 
 class Log:
@@ -101,7 +104,11 @@ class Log:
         """A mark for `events(after=...)`."""
         return self._database.value("SELECT max(id) FROM log") or 0
 
-    def events(
+    def events(self, *filters: Any, **named_filters: Any) -> list[Event]:
+        """What `stream` gives, as a list."""
+        return list(self.stream(*filters, **named_filters))
+
+    def stream(
         self,
         customer: Customer | str | None = None,
         unit: UnitRecord | None = None,
@@ -113,7 +120,7 @@ class Log:
         after_removal: bool = False,
         skip: int = 0,
         search: str = "",
-    ) -> list[Event]:
+    ) -> Iterator[Event]:
         """The events that pass all the filters given, oldest first, but for the newest `skip`.
 
         A customer's name also finds those who were removed with their name kept in the log.
@@ -142,26 +149,34 @@ class Log:
         few = ids and self._have_few_events(ids)
         index = "customer" if few else "event" if rare else "unit" if unit else "time"
         way = f"INDEXED BY log_by_{index}" if after is None else "NOT INDEXED"
-        rows = self._newest_first(
+        read = partial(
+            self._slices,
             f"{_SELECT.format(way)} WHERE {' AND '.join(['1', *given])}",
             [value for values in filters.values() for value in values],
             ("latest", "log.id") if after is None else ("log.id",),
-            sys.maxsize if last is None or last < 0 else last,
-            skip,
         )
-        return [Event.of(row, zone) for row in reversed(rows)]
+        most = sys.maxsize if last is None or last < 0 else last
+        rows = reversed([*read("DESC", most, skip)]) if skip or most < sys.maxsize else read("ASC")
+        return (Event.of(row, zone) for row in rows)
 
-    def _newest_first(
-        self, sql: str, values: list[Any], key: tuple[str, ...], most: int, skip: int
-    ) -> list[sqlite3.Row]:
-        order = f"ORDER BY {' DESC, '.join(key)} DESC LIMIT ? OFFSET ?"
-        older = f"({', '.join(key)}) < (SELECT {', '.join(key)} FROM log WHERE id = ?)"
-        rows = part = self._database.run(f"{sql} {order}", *values, min(most, _SLICE), skip)
-        while len(part) == _SLICE and len(rows) < most:
-            limit = min(most - len(rows), _SLICE)
-            part = self._database.run(f"{sql} AND {older} {order}", *values, rows[-1][0], limit, 0)
-            rows += part
-        return rows
+    def _slices(
+        self,
+        sql: str,
+        values: list[Any],
+        key: tuple[str, ...],
+        direction: str,
+        most: int = sys.maxsize,
+        skip: int = 0,
+    ) -> Iterator[sqlite3.Row]:
+        """Each slice is a query of its own, which goes on from the last row of the one before."""
+        order = f"ORDER BY {', '.join(f'{column} {direction}' for column in key)} LIMIT ? OFFSET ?"
+        columns, beyond = ", ".join(key), "<" if direction == "DESC" else ">"
+        rest = f"{sql} AND ({columns}) {beyond} (SELECT {columns} FROM log WHERE id = ?) {order}"
+        rows = self._database.run(f"{sql} {order}", *values, min(most, _SLICE), skip)
+        yield from rows
+        while len(rows) == _SLICE and (most := most - _SLICE):
+            rows = self._database.run(rest, *values, rows[-1][0], min(most, _SLICE), 0)
+            yield from rows
 
     def unread(self, reader: str, most: int) -> list[tuple[int, Event]]:
         """The next events for that reader, in the order of collection, each with its mark."""

@@ -50,12 +50,12 @@ def export() -> Response:
         raise VoxlatchError(
             f"That is over {MOST_EXPORTED:,} events: choose fewer days (`host log --csv`)."
         )
-    events = site().log.events(**_filters())
+    events = site().log.stream(**_filters())
     note("Exported the log")
     return download("log.csv", lambda path: sheets.write(path, table(events)))
 
 
 @page(pages, "/log/changes")
 def changes() -> str:
-    deeds = site().audit.latest(PAGE_SIZE + 1, skipped())
-    return render_template("changes.html", deeds=deeds[:PAGE_SIZE], more=len(deeds) > PAGE_SIZE)
+    entries = site().audit.latest(PAGE_SIZE + 1, skipped())
+    return render_template("changes.html", deeds=entries[:PAGE_SIZE], more=len(entries) > PAGE_SIZE)
