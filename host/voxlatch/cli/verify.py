@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..errors import VoxlatchError
-from .common import Channel, Json, Name, Port, SiteFolder, emit, open_site, warn
+from .common import Channel, Json, Name, Port, SiteFolder, check_output, emit, open_site, say, warn
 
 
 def verify(
@@ -14,6 +14,9 @@ def verify(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Recordings to score.")],
     digits: Annotated[
         str | None, typer.Option(metavar="40917", help="They answer this prompt, not the phrase.")
+    ] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw why, in this SVG file.")
     ] = None,
     channel: Channel = None,
     port: Port = None,
@@ -28,14 +31,22 @@ def verify(
     \b
     Examples:
       host verify NAME take6.wav
+      host verify NAME take6.wav --plot why.svg
       host verify NAME answer.wav --digits 40917
       host verify NAME call.wav --channel 2
       host verify NAME take6.wav --port /dev/ttyACM0
     """
     from .. import audio
-    from ..verification import verifier
+    from ..verification import explaining, picture, verifier
 
-    status = 0
+    if plot and plot.suffix.lower() != ".svg":
+        raise VoxlatchError(
+            f"The picture is SVG, which any browser opens: name it {plot.stem}.svg."
+        )
+    if plot and port:
+        raise VoxlatchError("A unit does not tell why, so --plot scores here: leave out --port.")
+    check_output(plot, files)
+    status, tries = 0, []
     with open_site() as store, ExitStack() as stack:
         unit = None
         customer = store.customers.get(name)
@@ -63,4 +74,9 @@ def verify(
             details = ", ".join(f"{key} {record[key]}" for key in list(record)[2:])
             emit(record, f"{file}: {'accepted' if decision.accepted else 'REJECTED'} ({details})")
             status = max(status, int(not decision.accepted))
+            if plot:
+                tries.append(explaining.explained(store, customer, samples, decision, file.name))
+    if plot and tries:
+        plot.write_text(picture.svg(tries), encoding="utf-8")
+        say(f"Wrote {plot}.")
     raise typer.Exit(status)

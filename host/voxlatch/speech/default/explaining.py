@@ -1,0 +1,86 @@
+"""Why a try got its score: the path that was scored, and what each cue added."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from voxlatch_unit import BLOCK, RATE
+from voxlatch_unit.speech import cues, warp
+from voxlatch_unit.speech.inputs import REACH
+from voxlatch_unit.speech.model import Model
+
+from ..paper import Path
+from ..phrase import Floats
+from .matching import Template, Warp, split, warps
+
+FRAME_S = 2 * BLOCK / RATE
+# For people, and in the order shown. Cues with the same words are shown as one.
+WORDS = {
+    cues.LIKENESS: "Likeness of the sounds",
+    cues.COMMONNESS: "How telling they are",
+    cues.COLOUR: "Allowance for tone",
+    cues.SHARED: "Allowance for channel",
+    cues.UPPER_LIKENESS: "Sound above 4 kHz",
+    cues.UPPER_COMMONNESS: "Sound above 4 kHz",
+    cues.UPPER_SHARED: "Sound above 4 kHz",
+    cues.UPPER_TRUST: "Sound above 4 kHz",
+}
+START, WHOLENESS = "The enrolled takes", "Doubt that it is whole"
+
+
+@dataclass(frozen=True)
+class Match:
+    """A template laid along a try. Each array has an item for each of its rows."""
+
+    seconds: Floats  # when the try came to that row
+    likeness: Floats  # from 0 to 1
+    weight: Floats  # from 0 to 1: a pause, or a sound that noise has masked, counts for nothing
+    shares: dict[str, int]  # which add up to the score
+
+
+def match(
+    model: Model, template: Template, frames: Floats, score: int, enrolled: Sequence[Floats]
+) -> Match | None:
+    """The path that got that score, or else the best, beside the frames of the enrolled takes."""
+    if not (found := _path(model, template, frames, score)):
+        return None
+    warped, entered = found
+    usual = [path[0].cues for take in enrolled if (path := _path(model, template, take, None))]
+    weight = template.confidences * split(model, frames.astype(float))[1][entered]
+    return Match(
+        REACH * BLOCK / RATE + FRAME_S * entered,
+        warped._likeness[entered, np.arange(len(entered))] / warp.ALIKE,
+        weight / max(weight.max(), 1),
+        _shares(warped, np.rint(np.mean(usual or [warped.cues], axis=0)).tolist()),
+    )
+
+
+def _path(
+    model: Model, template: Template, frames: Floats, score: int | None
+) -> tuple[Warp, Path] | None:
+    """The warp, holding that path's cues, and the frame that entered each row."""
+    [warped] = warps(model, template, [frames], np.floor)
+    ends: dict[int | None, int] = {}
+    for now, (found, _) in enumerate(warped.scores()):
+        ends.setdefault(found, now - 1)
+    if not (scores := [found for found in ends if found is not None]):
+        return None
+    end = ends[score if score in scores else max(scores)]
+    warped._measure(end)
+    return warped, warped.trace(end)[0]
+
+
+def _shares(scorer: Warp, usual: list[float]) -> dict[str, int]:
+    """From the unit's own scorer, as each cue in turn moves from its usual value to the try's."""
+
+    def voice() -> int:
+        return int(scorer._score() + scorer.forfeit)
+
+    measured, scorer.cues = scorer.cues, usual
+    shares = {START: voice()}
+    for cue, words in WORDS.items():
+        scorer.cues[cue] = measured[cue]
+        shares[words] = shares.get(words, 0) + voice() - sum(shares.values())
+    scorer.cues = measured
+    return shares | {WHOLENESS: int(scorer._score()) - sum(shares.values())}
