@@ -1,11 +1,15 @@
 import math
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 import typer
 
+from voxlatch_unit import VERSION
+
 from ..errors import VoxlatchError
+from ..methods import METHODS
 from ..text import printable
 from .common import Json, check_output, emit, progress, say
 from .evaluate_digits import evaluate_digits
@@ -14,8 +18,8 @@ if TYPE_CHECKING:
     from ..evaluation import Result
     from ..evaluation.result import Table
 
-Method = Literal["default", "cepstrum", "pitch-gain"]
-Channel = Literal["clear", "adpcm", "lpc", "g711", "gsm"]
+Method = Literal[*METHODS, "pitch-gain"]  # type: ignore[valid-type]
+Channel = Literal["clear", "adpcm", "lpc", "g711", "gsm", "amr", "opus", "loss"]
 Strictness = Literal["relaxed", "normal", "strict"]
 
 TRAINED_ON = (
@@ -78,7 +82,7 @@ def evaluate(
         bool, typer.Option("--replays", help="Also play accepted takes back, to test the guard.")
     ] = False,
     trials: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Run this Kaldi-style trial list.")
+        Path | None, typer.Option(metavar="FILE", help="Run this Kaldi or VoxCeleb trial list.")
     ] = None,
     spk2utt: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The takes that enrol the list's models.")
@@ -107,6 +111,7 @@ def evaluate(
       host evaluate recordings --noise street.wav --snr 15 --csv trials.csv
       host evaluate recordings --method cepstrum --test-channel gsm --report report.html
       host evaluate recordings --noise street.wav --room hall.wav --conditions --replays
+      host evaluate recordings --trials pairs.txt
       host evaluate recordings --kaldi first
       host evaluate recordings --method cepstrum --against first/scores
     """
@@ -122,6 +127,7 @@ def evaluate(
     )
     from ..evaluation import kaldi as lists
     from ..evaluation import replays as playback
+    from ..evaluation.conclusion import by_day, conclusion, day_table
     from ..evaluation.digits import holds_digits
 
     if snr is not None and not (noise and math.isfinite(snr) and abs(snr) <= 100):
@@ -186,7 +192,11 @@ def evaluate(
                 result.write_csv(csv)
             if kaldi:
                 lists.write(kaldi, result, chosen)
-            figures, tables = dict(result.summary), [result.worst_table()]
+            days = by_day(result)
+            figures: dict[str, Any] = result.summary | {"by_day": days}
+            figures["conclusion"] = conclusion(result, days)
+            figures |= {"date": str(date.today()), "version": VERSION}
+            tables = [*([day_table(days)] if days else []), result.worst_table()]
             if against:
                 figures["against"] = cases.difference(lists.paired(result, chosen, earlier))
                 tables.append(cases.difference_table(str(against), figures["against"]))
@@ -215,7 +225,7 @@ def evaluate(
 
             with progress("Running the papers' experiments") as bench.progress:
                 more = experiments(bench, corpus, system, protocol)
-            write_report(report, folder.resolve().name, result, tables, more)
+            write_report(report, folder.resolve().name, result, figures["conclusion"], tables, more)
             say(f"Wrote {report}.")
 
 
@@ -227,4 +237,6 @@ def _show(result: "Result", figures: dict[str, Any], tables: list["Table"]) -> N
             say(printable(f"  {names}: {reason}"))
     lines = [f"{key.title()}: {value}" for key, value in result.setting.items()]
     shown = [table.text() for table in (result.table(), *tables)]
-    emit(figures, "\n\n".join(["\n".join([*lines, result.counts()]), *shown]))
+    emit(
+        figures, "\n\n".join(["\n".join([*lines, result.counts()]), *shown, figures["conclusion"]])
+    )

@@ -66,7 +66,7 @@ class Bench:
         none does. `like` is the same run at another strictness, which saves most of the scoring.
         """
         plan = protocol.plan(corpus)
-        everyone = set(chain(*corpus.phrases.values()))
+        everyone = {t.speaker for claim in plan.claims for t in (*claim.enrolment, *claim.tests)}
         folds = system if isinstance(system, Sequence) else [(system, everyone)]
         trials: list[Trial] = []
         failures = {}

@@ -12,7 +12,7 @@ from voxlatch_unit import RATE
 
 from ..audio import Samples
 from ..speech.phrase import Floats
-from . import pitch
+from . import networks, pitch
 from .pitch import HOP
 
 ADPCM_RATE = 6000
@@ -103,10 +103,14 @@ def to_samples(sound: Floats) -> Samples:
     return np.rint(sound * 32768 / max(sound.max() + 1, -sound.min(), 32768)).astype(np.int16)
 
 
+TODAYS = ("amr", "opus", "loss")
 CHANNELS: dict[str, Callable[[Floats], Floats]] = {
     "clear": np.asarray,
     "adpcm": adpcm,
     "lpc": vocoder,
     "g711": partial(_libsndfile, "ULAW"),
     "gsm": partial(_libsndfile, "GSM610"),
+    "amr": lambda sound: networks.amr(to_samples(sound)).astype(float),
+    "opus": lambda sound: networks.opus(to_samples(sound)).astype(float),
+    "loss": lambda sound: _libsndfile("ULAW", networks.lose_packets(to_samples(sound)) * 1.0),
 }

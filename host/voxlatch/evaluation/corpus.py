@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .. import audio
+from ..enrolling.gathering import CONSENTS
 from ..errors import VoxlatchError
 
 LAYOUTS = "PHRASE/SPEAKER/TAKE or SPEAKER/TAKE"
@@ -21,6 +22,12 @@ class Take:
     @property
     def name(self) -> str:
         return f"{label(self.phrase, self.speaker)}/{self.path.name}"
+
+    @property
+    def day(self) -> str | None:
+        """When it was recorded, if its file's name says, as 2027-03-01_01.wav does."""
+        found = re.search(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)", self.path.name)
+        return found[0] if found else None
 
 
 @dataclass(frozen=True)
@@ -45,6 +52,7 @@ def read_corpus(folder: Path) -> Corpus:
     if not folder.is_dir():
         raise VoxlatchError(f"{folder} is not a folder: name one that holds {LAYOUTS}.")
     entries = [path for pattern in ("*", "*/*", "*/*/*") for path in folder.glob(pattern)]
+    entries = [path for path in entries if path.relative_to(folder).parts[0] != CONSENTS]
     entries.sort(key=lambda path: [_natural(part) for part in path.parts])
     parents = {path.parent for path in entries}
     skipped, digests = {}, {}

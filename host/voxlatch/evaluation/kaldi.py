@@ -1,4 +1,4 @@
-"""Trial lists, enrolment lists and score files, in the forms of Kaldi's speaker recipes."""
+"""Trial lists, enrolment lists and score files, in Kaldi's forms, and VoxCeleb's pair lists."""
 
 import math
 import re
@@ -34,6 +34,7 @@ class TrialList(Protocol):
     enrolments: Mapping[str, list[Take]] = field(default_factory=dict)  # by model
     # The id that the list gives each model's test, and whether it is a target, in its order.
     lines: Mapping[tuple[str, Take], tuple[str, bool]] = field(default_factory=dict)
+    pairs: bool = False
 
     def plan(self, corpus: Corpus) -> Plan:
         tests, claims = defaultdict(list), []
@@ -41,13 +42,16 @@ class TrialList(Protocol):
             tests[model].append(take)
         for model, own in tests.items():
             enrolment = self.enrolments[model]
-            speakers = corpus.phrases[enrolment[0].phrase]
+            speakers = corpus.phrases.get(enrolment[0].phrase, {})
             others = {
                 name: takes for name, takes in speakers.items() if name != enrolment[0].speaker
             }
             targets = frozenset(take for take in own if self.lines[model, take][1])
             claims.append(Claim(enrolment, own, others, model, targets))
-        return self._trained(Plan(claims, f"The trials are listed in the file {self.name}.", {}))
+        rule = f"The trials are listed in the file {self.name}."
+        if self.pairs:
+            rule += " A pair's first take enrols alone, which no threshold suits: go by the EER."
+        return self._trained(Plan(claims, rule, {}))
 
 
 def read_trials(path: Path, spk2utt: Path | None, corpus: Corpus, base: Protocol) -> TrialList:
@@ -58,11 +62,16 @@ def read_trials(path: Path, spk2utt: Path | None, corpus: Corpus, base: Protocol
         for name, takes in everyone.items()
     }
     takes = _Index("take", ((t.name, t) for own in speakers.values() for t in own), _take_ids)
+    rows = list(_lines(path, "MODEL TAKE target|nontarget, or 1|0 TAKE TAKE", 2, 3))
+    if rows and _is_pair(rows[0][1]):
+        if spk2utt or base.others:
+            raise VoxlatchError(f"{path} lists pairs: leave out --spk2utt and --others.")
+        return _read_pairs(path, rows, takes, base)
     folders = _Index("speaker", speakers.items(), _ids)
     listed = _enrolments(spk2utt, takes) if spk2utt else {}
     enrolments: dict[str, list[Take]] = {}
     lines: dict[tuple[str, Take], tuple[str, bool]] = {}
-    for place, (model, test, *kind) in _lines(path, "MODEL TAKE target|nontarget", 2, 3):
+    for place, (model, test, *kind) in rows:
         if spk2utt and model not in listed:
             raise VoxlatchError(f"{place} has the model {model}: add it to {spk2utt}.")
         own = listed.get(model) or folders.find(model, place)
@@ -75,8 +84,7 @@ def read_trials(path: Path, spk2utt: Path | None, corpus: Corpus, base: Protocol
             raise VoxlatchError(f"{place} tests a take that {model} enrols with: remove one.")
         same = (take.phrase, take.speaker) == (own[0].phrase, own[0].speaker)
         lines[model, take] = test, kind[0].lower() == "target" if kind else same
-    if len({target for _, target in lines.values()}) < 2:
-        raise VoxlatchError(f"{path} needs both target and nontarget trials: add some.")
+    _check_kinds(path, [target for _, target in lines.values()])
     for model, own in enrolments.items():
         if not spk2utt:
             enrolments[model] = [t for t in own if (model, t) not in lines][: base.takes]
@@ -85,6 +93,37 @@ def read_trials(path: Path, spk2utt: Path | None, corpus: Corpus, base: Protocol
                 f"{model} has fewer than {FEWEST_TAKES} takes to enrol with: give it more."
             )
     return TrialList(base.takes, False, base.others, path.name, enrolments, lines)
+
+
+def _is_pair(words: list[str]) -> bool:
+    return len(words) == 3 and words[0] in ("0", "1") and words[2].lower() not in _KINDS
+
+
+def _read_pairs(
+    path: Path, rows: list[tuple[str, list[str]]], takes: "_Index[Take]", base: Protocol
+) -> TrialList:
+    """Each line is 1 for one speaker or 0 for two, the take that enrols, and the test."""
+    pairs = []
+    for place, (kind, *names) in rows:
+        if not _is_pair([kind, *names]):
+            raise VoxlatchError(f"{place} is not 1|0 TAKE TAKE, as the first is: mend it.")
+        pairs.append((place, kind == "1", names, [takes.find(name, place) for name in names]))
+    _check_kinds(path, [target for _, target, _, _ in pairs])
+    # VoxCeleb's folders are SPEAKER/VIDEO/TAKE, and intervals must draw speakers and not videos.
+    swap = all((one.phrase == other.phrase) == target for _, target, _, (one, other) in pairs)
+    enrolments: dict[str, list[Take]] = {}
+    lines: dict[tuple[str, Take], tuple[str, bool]] = {}
+    for place, target, (model, test), found in pairs:
+        first, second = (Take(t.speaker, t.phrase, t.path) if swap else t for t in found)
+        enrolments[model] = [first] * FEWEST_TAKES
+        if lines.setdefault((model, second), (test, target))[1] != target:
+            raise VoxlatchError(f"{place} contradicts an earlier line: keep one of the two.")
+    return TrialList(base.takes, False, False, path.name, enrolments, lines, True)
+
+
+def _check_kinds(path: Path, targets: list[bool]) -> None:
+    if len(set(targets)) < 2:
+        raise VoxlatchError(f"{path} needs both target and nontarget trials: add some.")
 
 
 def _enrolments(path: Path, takes: "_Index[Take]") -> dict[str, list[Take]]:

@@ -2,17 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
+from scipy.special import betaincinv, stdtrit
 
 from ..speech.phrase import Floats
 from .corpus import Take, label
 from .protocol import Claim
 
 RESAMPLES = 1000
+_NONE = 1e-9  # a share that is only rounding
 TRIES = 3  # of one visit
 TARGET_PRIOR = 0.01  # of the detection cost, as is usual, with both errors costing the same
 
@@ -116,22 +118,54 @@ class Scores:
         return np.array(draws)
 
     def intervals(self) -> tuple[Rates, Rates]:
-        return _interval(self.resampled)
+        """The ends of the 95% intervals: see `interval`. The EER's trials are of both kinds."""
+        speakers = len({name for t in self.trials for name in (t.customer, t.take.speaker)})
+        spreads = np.std(self.resampled, axis=0).tolist()
+        each = zip(vars(self.rates()).values(), spreads, self.counts, strict=True)
+        low, high = zip(*(interval(*figures, speakers) for figures in each), strict=True)
+        return Rates(*low), Rates(*high)
+
+    @property
+    def counts(self) -> tuple[float, int, int]:
+        """The trials behind each rate."""
+        genuine, impostor = int(self.genuine.sum()), int((~self.genuine).sum())
+        return 2 / (1 / genuine + 1 / impostor), impostor, genuine
 
     def _shares(self, weights: Floats | float) -> tuple[Floats, Floats]:
         customers, impostors = weights * self.genuine, weights * ~self.genuine
         return 100 * customers / customers.sum(), 100 * impostors / impostors.sum()
 
 
-def _interval(draws: Floats) -> tuple[Rates, Rates]:
-    """The ends of the 95% interval."""
-    low, high = np.percentile(draws, [2.5, 97.5], axis=0).tolist()
-    return Rates(*low), Rates(*high)
+def interval(rate: float, spread: float, trials: float, speakers: int) -> tuple[float, float]:
+    """Clopper and Pearson's, for as many independent trials as would have that `spread`.
+
+    One speaker's trials are alike, so there are fewer of those than trials, and fewer still if few
+    speakers tell the spread. A few may well lack the odd one who makes most of the errors, so
+    speakers' rates are taken to differ by as much as their mean at least.
+    """
+    share = min(max(rate / 100, 0), 1)
+    if _NONE < share < 1 - _NONE and speakers > 1:
+        each = share * (1 - share)  # one trial's variance
+        seen = (spread / 100) ** 2 * speakers / (speakers - 1)
+        least = each / trials + min(share, 1 - share) ** 2 / speakers
+        doubt = stdtrit(max(trials - 1, 1), 0.975) / stdtrit(speakers - 1, 0.975)
+        trials = min(trials, each / max(seen, least) * doubt**2)
+    errors = share * trials
+    low = betaincinv(errors, trials - errors + 1, 0.025) if share > _NONE else 0
+    high = betaincinv(errors + 1, trials - errors, 0.975) if share < 1 - _NONE else 1
+    return 100 * float(low), 100 * float(high)
 
 
 def paired_interval(first: Scores, second: Scores) -> tuple[Rates, Rates]:
-    """Of the first's rates less the second's, on the same trials."""
-    return _interval(first.resampled - second.resampled)
+    """Of the first's rates less the second's, on the same trials.
+
+    Runs that agree on every trial may yet differ by about two trials in as many more.
+    """
+    low, high = np.percentile(first.resampled - second.resampled, [2.5, 97.5], axis=0)
+    found = np.subtract(astuple(first.rates()), astuple(second.rates()))
+    least = [0, *(196 / (trials + 2) for trials in first.counts[1:])]
+    low, high = np.minimum(low, found - least), np.maximum(high, found + least)
+    return Rates(*low.tolist()), Rates(*high.tolist())
 
 
 def by_customer(trials: Sequence[Trial]) -> dict[str, Rates]:

@@ -4,9 +4,12 @@ import base64
 import html
 import io
 from collections.abc import Iterable
+from datetime import date
 from pathlib import Path
 
 from matplotlib.figure import Figure
+
+from voxlatch_unit import VERSION
 
 from ..text import printable
 from .result import Table
@@ -33,7 +36,9 @@ def write(path: Path, title: str, parts: Iterable[str]) -> None:
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f"{element('title', title)}\n<style>{_STYLE}</style>"
     )
-    path.write_text("\n".join([head, element("h1", title), *parts, "</html>\n"]), encoding="utf-8")
+    made = element("p", f"Made on {date.today()}, with Voxlatch {VERSION}.")
+    lines = [head, element("h1", title), made, *parts, "</html>\n"]
+    path.write_text("\n".join(lines), encoding="utf-8")
 
 
 def element(tag: str, text: str, attributes: str = "") -> str:

@@ -4,13 +4,16 @@ from collections.abc import Callable, Sequence
 from itertools import product
 from statistics import median
 
+from ..errors import VoxlatchError
+from . import channels
 from .bench import Bench, Fold
-from .channels import CHANNELS
 from .conditions import Condition
 from .corpus import Corpus
 from .protocol import Protocol
 from .result import Result, Table
 from .systems import PitchGain, System
+
+CHANNELS = [name for name in channels.CHANNELS if name not in channels.TODAYS]
 
 
 def median_errors(result: Result) -> list[float]:
@@ -56,3 +59,20 @@ def channel_tables(
         )
         for name, measure in measures.items()
     ]
+
+
+def todays_table(bench: Bench, corpus: Corpus, system: System, protocol: Protocol) -> Table:
+    """The same question of today's channels: on the test alone, and on the enrolment too."""
+    rows: list[list[str | float]] = []
+    note = ""
+    for channel in ("clear", *channels.TODAYS):
+        try:
+            test = Condition(channel, narrowband=True)
+            pairs = (Condition(narrowband=True), test), (test, test)
+            runs = [bench.run(corpus, system, protocol, *pair).rates for pair in pairs]
+        except VoxlatchError as error:
+            note = str(error)
+        else:
+            rows.append([channel, *(rate for r in runs for rate in (r.eer, r.false_reject))])
+    header = ["Test", "Enrolled clear: EER", "false rejects", "Enrolled so: EER", "false rejects"]
+    return Table("Today's channels, at 8 kHz, %", header, rows, note)

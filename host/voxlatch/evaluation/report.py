@@ -24,7 +24,12 @@ DET_TICKS = (0.1, 0.3, 1, 2, 5, 10, 20, 40, 60)
 
 
 def write_report(
-    path: Path, name: str, result: Result, tables: Sequence[Table], more: Sequence[str]
+    path: Path,
+    name: str,
+    result: Result,
+    conclusion: str,
+    tables: Sequence[Table],
+    more: Sequence[str],
 ) -> None:
     """`tables` are the run's own, and `more` is what experiments() gives."""
     setting = [[key.title(), value] for key, value in result.setting.items()]
@@ -33,6 +38,8 @@ def write_report(
     _draw_det(det, result)
     _draw_distributions(distributions, result.scores)
     parts = [
+        page.element("h2", "Conclusion"),
+        page.element("p", conclusion),
         page.table(result.table()),
         page.table(Table("What was measured", ["Folder", name], setting, result.counts())),
         page.picture(
@@ -69,6 +76,7 @@ def experiments(bench: Bench, corpus: Corpus, system: System, protocol: Protocol
     ]
     try:
         parts += map(page.table, paper_1979.channel_tables(bench, sample, system, protocol))
+        parts.append(page.table(paper_1979.todays_table(bench, sample, system, protocol)))
         if isinstance(system, PitchGain):
             parts.append(page.table(paper_1979.training_table(bench, sample, SAMPLE_TRAINING)))
         elif isinstance(system, Pipeline) and system.name == "cepstrum":

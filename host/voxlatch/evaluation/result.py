@@ -92,6 +92,8 @@ class Result:
             "customers": len(self.customers),
             "genuine_trials": genuine,
             "impostor_trials": len(self.trials) - genuine,
+            "false_accepts": sum(t.accepted and not t.genuine for t in self.trials),
+            "false_rejects": sum(t.genuine and not t.accepted for t in self.trials),
             "trials_without_score": sum(trial.score is None for trial in self.trials),
             "failures_to_enrol": len(self.failures),
             "short_speakers": len(self.short),
@@ -126,8 +128,8 @@ class Result:
             [f"Visit of {TRIES} tries", *(figures.get(f"visit_{key}") for key in RATE_NAMES)],
         ]
         note = (
-            "False accepts and false rejects are at the threshold fixed beforehand. Intervals come "
-            "from resampling speakers, and say little when speakers or errors are few."
+            "False accepts and false rejects are at the threshold fixed beforehand. Intervals "
+            "allow for the number of trials, and for how alike one speaker's trials are."
         )
         note += f" minDCF is {figures['min_dcf']:.3f}."
         if self.calibrated:

@@ -1,6 +1,7 @@
 import csv
 import re
 import shutil
+from datetime import date
 from itertools import product
 from typing import get_args
 
@@ -9,8 +10,9 @@ import pytest
 from voxlatch import audio, evaluation
 from voxlatch import speech as verifier
 from voxlatch.cli.evaluate import Channel, Strictness
-from voxlatch.evaluation import Bench, Pipeline, paper_1979, read_corpus, replays
+from voxlatch.evaluation import Bench, Pipeline, channels, paper_1979, read_corpus, replays
 from voxlatch.evaluation.channels import CHANNELS
+from voxlatch_unit import VERSION
 from voxlatch_unit.speech import STRICTNESS
 
 NAMES = ("=1+1", "a&amp;b $_$", "张")
@@ -56,6 +58,7 @@ def test_the_report_stands_alone_and_keeps_names_as_text(
     host, folder, tmp_path, monkeypatch, alone
 ):
     monkeypatch.setattr(paper_1979, "CHANNELS", ["clear", "g711"])
+    monkeypatch.setattr(channels, "TODAYS", ["opus"])
     report = tmp_path / "report.html"
     outcome = host("evaluate", folder, "--method", "pitch-gain", "--takes", 2, "--report", report)
     page = report.read_text(encoding="utf-8")
@@ -65,6 +68,9 @@ def test_the_report_stands_alone_and_keeps_names_as_text(
     }
     for words in ("a&amp;amp;b", "notes.txt", "weakest customers", "Channels: pooled EER"):
         assert words in page
+    for words in (str(date.today()), VERSION, "tries by impostors", "s channels, at 8 kHz"):
+        assert words in page
+    assert "0.00-0.00" not in page
 
 
 def test_a_run_read_back_as_a_trial_list_is_the_same_run(host, folder, tmp_path, alone):

@@ -1,11 +1,14 @@
 import csv
 from dataclasses import dataclass
 from itertools import chain
+from pathlib import Path
 
 import pytest
 
 from voxlatch.errors import VoxlatchError
 from voxlatch.evaluation import Bench, Condition, Protocol, Verdict, cases, kaldi
+from voxlatch.evaluation.conclusion import by_day, conclusion
+from voxlatch.evaluation.corpus import Corpus, Take
 
 from .helpers import paper_corpus
 
@@ -130,7 +133,8 @@ def test_a_run_is_compared_with_the_scores_of_another(tmp_path):
         -25,
         -25,
     )
-    assert found["eer_interval"][0] < -25 and found["false_accept_interval"] == [0, 0]
+    assert found["eer_interval"][0] < -25
+    assert found["false_accept_interval"] == pytest.approx([-5.158, 5.158])  # of 36 that agree
     for text, words in (
         ("a b 1,5", "with a point"),
         ("a b 1\na b 2", "second"),
@@ -148,3 +152,40 @@ def test_names_in_the_csv_are_never_formulas(tmp_path):
         ("'=1+1", "'=1+1", "0.5"),
         ("'=1+1", "张", "-0.5"),
     ]
+
+
+def test_a_voxceleb_pair_list_is_run_and_its_speakers_are_not_its_videos(tmp_path):
+    phrases = {
+        name: {v: [Take(name, v, Path(name, v, "00001.wav"))] for v in (f"{name}x", f"{name}y")}
+        for name in ("id1", "id2")
+    }
+    lines = [
+        "1 id1/id1x/00001.wav id1/id1y/00001.wav",
+        "0 id1/id1x/00001.wav id2/id2y/00001.wav",
+        "1 id2/id2x/00001.wav id2/id2y/00001.wav",
+    ]
+
+    def run(*more):
+        (tmp_path / "pairs").write_text("\n".join([*lines, *more]))
+        corpus = Corpus(phrases, {})
+        listed = kaldi.read_trials(tmp_path / "pairs", None, corpus, Protocol())
+        return Bench(1).run(corpus, Spy(), listed)
+
+    found = [(t.customer, t.take.speaker, t.genuine, t.accepted) for t in run().trials]
+    assert found == [(a, b, a == b, a == b) for a, b in (["id1"] * 2, ("id1", "id2"), ["id2"] * 2)]
+    for line, words in ((f"0{lines[0][1:]}", "contradicts"), ("2 a b", "Line 4 .* is not 1")):
+        with pytest.raises(VoxlatchError, match=words):
+            run(line)
+
+
+def test_tries_on_the_day_of_enrolment_are_told_from_the_others():
+    files = [f"2027-03-01_{n}.wav" for n in range(7)] + [f"2027-03-09_{n}.wav" for n in range(3)]
+    speakers = {name: [Take("", name, Path(name, file)) for file in files] for name in "abcd"}
+    result = Bench(1).run(Corpus({"": speakers}, {}), Spy(refuses="b"))
+    days = by_day(result)
+    assert [(d["genuine_trials"], d["false_reject"]) for d in days.values()] == [(8, 25), (12, 25)]
+    said = conclusion(result, days)
+    assert "accepted 0 of 60 tries by impostors: 0.0% (95% interval 0.0 to 6.0%)" in said
+    assert "refused 5 of 20" in said and "On other days" in said and "too few" in said
+    undated = Bench(1).run(paper_corpus(a=6, b=6), Spy())
+    assert not by_day(undated) and "no dates" in conclusion(undated, {})

@@ -1,11 +1,14 @@
+from ctypes.util import find_library
+
 import numpy as np
 import pytest
 import soundfile
 from scipy import signal
 
+from tests.conftest import missing
 from voxlatch import audio
 from voxlatch.errors import VoxlatchError
-from voxlatch.evaluation import Condition, pitch
+from voxlatch.evaluation import Condition, networks, pitch
 from voxlatch.evaluation.channels import CHANNELS, to_samples
 from voxlatch.evaluation.corpus import Take
 
@@ -13,6 +16,12 @@ from voxlatch.evaluation.corpus import Take
 @pytest.fixture
 def take(speech):
     return Take("", "e00", speech / "phrases/english/7-0-2-9-1/e00/01.flac")
+
+
+def through(channel):
+    if channel == "amr" and not find_library("opencore-amrnb"):
+        missing("the opencore-amr library is not installed")
+    return CHANNELS[channel]
 
 
 def band_power(sound, low, high):
@@ -25,11 +34,22 @@ def ratio_db(sound, other, low, high):
 
 
 @pytest.mark.parametrize(
-    ("channel", "least", "most"), [("adpcm", 17, 30), ("g711", 33, 41), ("gsm", 8, 20)]
+    ("channel", "least", "most"),
+    [("adpcm", 17, 30), ("g711", 33, 41), ("gsm", 8, 20), ("amr", 2, 20), ("opus", 2, 20)],
 )
 def test_waveform_coders_add_the_noise_that_their_bits_allow(take, channel, least, most):
     sound = audio.read(take.path).astype(float)
-    assert least < ratio_db(sound, CHANNELS[channel](sound) - sound, 300, 2000) < most
+    assert least < ratio_db(sound, through(channel)(sound) - sound, 300, 2000) < most
+
+
+def test_a_twentieth_of_the_packets_is_lost_in_bursts_and_a_steady_tone_is_carried_over():
+    noise = np.random.default_rng(0).integers(-9000, 9000, 1_600_000, np.int16)
+    lost = (networks.lose_packets(noise) != noise).reshape(-1, networks.PACKET).any(axis=1)
+    assert lost.mean() == pytest.approx(0.05, abs=0.01)
+    assert lost.sum() / (np.diff(lost * 1) > 0).sum() == pytest.approx(2, abs=0.3)
+    tone = np.rint(9000 * np.sin(np.arange(80_000) * 2 * np.pi / 70)).astype(np.int16)
+    heard = networks.lose_packets(tone)
+    assert (heard != tone).any() and (heard * 1.0 * tone >= 0).all()
 
 
 def test_adpcm_ends_at_2600_hz():
@@ -53,7 +73,7 @@ def test_the_vocoder_keeps_pitch_gain_and_spectrum_but_not_the_waveform(speech):
 @pytest.mark.parametrize("channel", CHANNELS)
 @pytest.mark.parametrize("sound", [np.zeros(500), np.ones(1), np.resize([32767.0, -32768], 999)])
 def test_odd_sounds_pass_every_channel(channel, sound):
-    assert len(to_samples(CHANNELS[channel](sound))) == len(sound)
+    assert len(to_samples(through(channel)(sound))) == len(sound)
 
 
 def test_noise_is_set_in_the_telephone_band_over_the_speech(tmp_path):

@@ -6,6 +6,7 @@ import pytest
 from scipy.optimize import brentq
 from sklearn.metrics import det_curve, roc_curve
 
+from voxlatch.evaluation import metrics
 from voxlatch.evaluation.corpus import Take
 from voxlatch.evaluation.metrics import Scores, Trial, by_customer, paired_interval, visit_errors
 
@@ -61,7 +62,33 @@ def test_intervals_follow_speakers_and_not_trials():
         assert next(iter(by_customer(trials))) == "a"
         return [end.false_reject for end in Scores(trials).intervals()]
 
-    assert interval(1) == pytest.approx([0, 30]) == interval(20)
+    for low, high in map(interval, (1, 20)):
+        assert low < 0.3 and 44.5 < high < 70  # 1 of 10 independent trials gives 0.25 to 44.5
+
+
+def test_no_error_in_150_trials_leaves_room_for_some():
+    names = "abcdef"
+    trials = [trial(c, s, 1 if c == s else -1) for c in names for s in names] * 5
+    low, high = Scores(trials).intervals()
+    assert vars(low) == {"eer": 0, "false_accept": 0, "false_reject": 0}
+    assert high.false_accept == pytest.approx(100 - 100 * 0.025 ** (1 / 150))
+    assert high.false_accept < high.eer < high.false_reject
+
+
+@pytest.mark.parametrize(("rate", "unlike"), [(0.005, 0), (0.05, 0), (0.1, 0.15)])
+def test_intervals_hold_the_true_rate_95_times_in_100(rate, unlike, monkeypatch):
+    """Among eight speakers. With `unlike`, some are refused far more often than others."""
+    monkeypatch.setattr(metrics, "RESAMPLES", 40)
+    random, names, held = np.random.default_rng(0), "abcdefgh", 0
+    for _ in range(100):
+        size = 1 / (unlike or 1e-9) - 1
+        rates = random.beta(rate * size, (1 - rate) * size, len(names))
+        trials = [trial(c, s, -1) for c, s in zip(names, reversed(names), strict=True)]
+        for name, own in zip(names, rates, strict=True):
+            trials += [trial(name, name, score) for score in np.sign(random.random(15) - own)]
+        low, high = Scores(trials).intervals()
+        held += low.false_reject <= 100 * rate <= high.false_reject
+    assert held >= 95
 
 
 def test_a_paired_interval_finds_a_small_gain_that_each_runs_own_interval_hides():
