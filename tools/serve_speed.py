@@ -151,6 +151,7 @@ def screenshot() -> None:
     with furnished("127.0.0.1:0") as running, browser_tab() as tab:
         tab.set_viewport_size({"width": 1280, "height": 720})
         tab.goto(running.url)
+        tab.goto(running.address)
         tab.get_by_role("button", name="Hold Front door").click()
         tab.get_by_role("button", name="Hold unlocked").click()
         tab.get_by_text("Stands unlocked", exact=True).wait_for()

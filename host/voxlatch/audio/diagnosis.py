@@ -74,19 +74,19 @@ def diagnose(samples: Samples, kind: str) -> Diagnosis:
     return Diagnosis(True, level, noise, "The audio input works.")
 
 
-def microphone_trouble(sound: Samples) -> str:
-    """What is wrong with a computer's microphone, from some of its sound at 16 kHz, if anything."""
+def microphone_trouble(sound: Samples) -> str | None:
+    """What is wrong with a computer's microphone, from its sound at 16 kHz. None if too early."""
     size = 2 * BLOCK
     blocks = sound[: len(sound) // size * size].reshape(-1, size).astype(float)
     if len(blocks) < WIDE_RATE // size:
-        return ""
+        return None
     levels = np.array([level_db(block) for block in blocks])
     if levels.max() < _SILENT_DB:
         return SILENT
     if np.count_nonzero(np.abs(blocks) >= _CLIPPED_LEVEL) > _MOST_CLIPPED:
         return CLIPPING
     if levels.max() < max(_SPEECH_DB, np.percentile(levels, 10) + _SPEECH_OVER_NOISE_DB):
-        return ""
+        return None
     blocks -= blocks.mean(axis=1, keepdims=True)
     powers = np.abs(np.fft.rfft(blocks * np.blackman(size))) ** 2
     upper = powers[:, _UPPER_FROM * size // WIDE_RATE :].sum(axis=1)

@@ -1,12 +1,16 @@
-"""The console on a throw-away site, with simulated units and a page that plays their visitors."""
+"""The console on a throw-away site, with simulated units and pages on which to visit them."""
 
+import shutil
+import socket
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
+from filelock import FileLock
 from flask import Blueprint, render_template
 from werkzeug import Response
 
@@ -15,12 +19,15 @@ from ..demo import VOICES
 from ..errors import VoxlatchError
 from ..link import connect
 from ..sim import Simulator
+from ..sim.live import LiveDoor
 from ..sim.world import Event
 from ..site import Site
 from ..sync import collect_log, sync
+from . import LISTEN, own_voice
 from .console.pages import done, field, page, service, site
 from .running import Running, serve
 
+_FOLDERS = "voxlatch-demo-"
 _FRONT, _SPEAKER = "Front door", "Demo customer"
 _UNITS = {_FRONT: "door", "Store room": "door", "Office line": "line"}
 _GROUPS = {
@@ -31,6 +38,8 @@ _SPEECH = {
     "customer": [VOICES / f"customer-{number}.flac" for number in (6, 1, 2, 3, 4, 5)],
     "impostor": [VOICES / "impostor-1.flac"],
 }
+# The synthetic customer is a handful of recordings.
+_FOR_RECORDINGS = {"replay_guard": "off", "challenge": "phrase"}
 _DEEDS = {
     "force": ["door open", "wait 2", "door close"],
     "leave": ["exit-button", "door open", "wait 2", "door close"],
@@ -61,19 +70,51 @@ class _Door:
 
 @contextmanager
 def furnished(listen: str) -> Iterator[Running]:
+    """Its link leads to the page for the user's own voice."""
     with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        folder = stack.enter_context(_throw_away_folder())
         doors = {name: _Door(kind) for name, kind in _UNITS.items()}
         for door in doors.values():
             stack.enter_context(door.sim)
+        live = stack.enter_context(LiveDoor(folder / "door"))
         with Site(folder) as new:
             _furnish(new, doors)
-        yield stack.enter_context(serve(folder, listen, extra=_virtual_door(doors[_FRONT])))
+            with connect(new, live.port, pair=True) as unit:
+                new.units.name(new.units.of(unit), own_voice.DOOR)
+                new.config.set(own_voice.SETTINGS, new.units.of(unit))
+                sync(new, unit)
+        pages = _virtual_door(doors[_FRONT])
+        own_voice.add_page(pages, live)
+        running = stack.enter_context(serve(folder, _free(listen), extra=pages))
+        yield replace(running, url=f"{running.url}&then={own_voice.RULE}")
+
+
+@contextmanager
+def _throw_away_folder() -> Iterator[Path]:
+    """For all that holds a voice. Those of any demos that were killed are erased too."""
+    for site_file in Path(tempfile.gettempdir()).glob(f"{_FOLDERS}*/site.db"):
+        with suppress(OSError):  # it is in use, or somebody else's
+            if not site_file.parent.is_symlink():
+                with FileLock(site_file.with_name("in-use"), timeout=0):
+                    pass
+                shutil.rmtree(site_file.parent)
+    with tempfile.TemporaryDirectory(prefix=_FOLDERS) as folder, FileLock(Path(folder, "in-use")):
+        yield Path(folder)
+
+
+def _free(listen: str) -> str:
+    """Any port will do, where `host serve` has the usual one."""
+    host, _, port = LISTEN.partition(":")
+    try:
+        if listen == LISTEN:
+            socket.create_server((host, int(port))).close()
+    except OSError:
+        return f"{host}:0"
+    return listen
 
 
 def _furnish(new: Site, doors: dict[str, _Door]) -> None:
     """Fill the site with people, and its log by playing visits to the units."""
-    new.config.set({"replay_guard": "off"})  # its one customer is a handful of recordings
     for group, hours in _GROUPS.items():
         new.groups.set(group, hours)
     new.groups.set_holidays([date(date.today().year + 1, 1, 1)])
@@ -88,6 +129,7 @@ def _furnish(new: Site, doors: dict[str, _Door]) -> None:
     for name, door in doors.items():
         with connect(new, door.sim.port, pair=True) as unit:
             new.units.name(new.units.of(unit), name)
+            new.config.set(_FOR_RECORDINGS, new.units.of(unit))
             sync(new, unit)
             collect_log(new, unit)
     new.database.run("DELETE FROM log")  # the setting up, which would stand above the visits

@@ -41,7 +41,7 @@ def serve(
     webhook: str | None = None,
     extra: Blueprint | None = None,
 ) -> Iterator[Running]:
-    """Serves, in threads, while the block runs. `extra` is the demo's page."""
+    """Serves, in threads, while the block runs. `extra` has more pages, such as the demo's."""
     host, port = _parse(listen)
     tls = _tls(certificate, key)
     if not (tls or is_loopback(host)):
@@ -71,6 +71,7 @@ def serve(
             outlet.join(1)
     finally:
         server.stop()
+        app.extensions["sittings"].close()
 
 
 def _parse(listen: str) -> tuple[str, int]:

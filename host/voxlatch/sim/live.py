@@ -12,6 +12,7 @@ from voxlatch_unit import BLOCK, WIDE_RATE
 from voxlatch_unit.speech.bands import DELAY
 
 from ..audio import bands
+from ..audio.diagnosis import microphone_trouble
 from ..audio.streaming import Resampler
 from .signals import Samples
 from .simulator import Simulator
@@ -35,12 +36,25 @@ class Turn:
     sound: Samples = field(default_factory=lambda: np.zeros(0, np.int16))  # at 16 kHz
     heard: int = 0  # how much of that the unit has had
     speaker: str = ""  # whoever answered first
+    trouble: str | None = None  # with their microphone, once there is enough sound to tell
     resampler: Resampler | None = None
     awaited_until: float = field(default_factory=lambda: time.monotonic() + _AWAITED_S)
 
     @property
     def digits(self) -> str:
         return "".join(name[-1] for name in self.prompts if name.startswith("digit-"))
+
+    @property
+    def asks_phrase(self) -> bool:
+        return not self.digits or "phrase-then" in self.prompts
+
+    def add(self, sound: Samples, rate: int) -> None:
+        self.resampler = self.resampler or Resampler(rate, WIDE_RATE)
+        seconds = len(self.sound) // WIDE_RATE
+        self.sound = np.append(self.sound, self.resampler.push(sound))[:_LONGEST_TURN]
+        self.awaited_until = time.monotonic() + _AWAITED_S
+        if len(self.sound) // WIDE_RATE > seconds:
+            self.trouble = microphone_trouble(self.sound)
 
     def samples(self) -> bands.Samples:
         """What the verifier was given: a door drops its first block, and its bands are delayed."""
@@ -66,6 +80,7 @@ class LiveDoor(Simulator):
         self._world.voice.on_sound = self._note_sound
 
     def press(self, key: str) -> None:
+        self._answered.clear()  # a key ends any visit
         self.do(f"press {key}", f"release {key}")
 
     def hear(self, number: int, speaker: str, sound: Samples, rate: int) -> None:
@@ -75,9 +90,7 @@ class LiveDoor(Simulator):
             if not turn or turn.number != number or turn.speaker not in ("", speaker):
                 return
             turn.speaker = speaker
-            turn.resampler = turn.resampler or Resampler(rate, WIDE_RATE)
-            turn.sound = np.append(turn.sound, turn.resampler.push(sound))[:_LONGEST_TURN]
-            turn.awaited_until = time.monotonic() + _AWAITED_S
+            turn.add(sound, rate)
             self._changed.notify_all()
 
     def news(self, seen: int | None, seconds: float) -> tuple[int, list[Event], Turn | None]:
@@ -122,6 +135,7 @@ class LiveDoor(Simulator):
             if number == (self.turn and self.turn.number):
                 return
             if self.turn and self.turn.heard:
+                self.turn.trouble = microphone_trouble(self.turn.sound)
                 self.last_turn = self.turn
                 self._answered.append(self.turn)
             self.turn = Turn(number, self._prompts) if number else None

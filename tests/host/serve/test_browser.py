@@ -73,7 +73,7 @@ def sees(page, text):
 def test_an_empty_site_says_what_to_do_and_its_owner_makes_an_account(site, tab):
     with serve(site.folder, "127.0.0.1:0") as running:
         tab.goto(running.url)
-        sees(tab, "host install --name front")
+        sees(tab, "install --name front")
         follow(tab, "Make an account")
         answer(tab, "Add an account", "Add", Name="Boss", Password=PASSWORD, again=PASSWORD)
         press(tab, "Sign out")
@@ -240,12 +240,18 @@ def test_groups_an_import_a_visitor_the_log_settings_and_a_backup(served, page, 
 def test_the_demos_door_works_and_its_pages_suit_a_phone_and_a_screen_reader(tab):
     with furnished("127.0.0.1:0") as running:
         tab.goto(running.url)
-        follow(tab, "Try it")
+        follow(tab, "Synthetic voices")
         press(tab, "Key the code and speak")
         sees(tab, "Unlocked")
         press(tab, "Force the door")
         follow(tab, "People", "Demo customer")
-        paths = ["/", "/people", tab.url.removeprefix(running.address), "/people/struggling"]
+        paths = [
+            "/",
+            "/voice",
+            "/people",
+            tab.url.removeprefix(running.address),
+            "/people/struggling",
+        ]
         paths += ["/visitors", "/groups", "/groups/edit", "/log", "/settings", "/sign-in"]
         for number, path in enumerate(paths):
             tab.emulate_media(color_scheme=("light", "dark")[number % 2])

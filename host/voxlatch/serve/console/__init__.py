@@ -9,10 +9,13 @@ from werkzeug.exceptions import HTTPException
 from ...errors import VoxlatchError
 from ...people.sheets import MOST_BYTES
 from ..service import Service
+from ..sitting import Sittings
 from . import (
     accounts,
     backups,
+    desk,
     doors,
+    first_run,
     groups,
     importing,
     log,
@@ -31,6 +34,7 @@ _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'self'; "
     "frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
+    "Permissions-Policy": "microphone=(self)",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
@@ -47,14 +51,16 @@ def create(service: Service, tls: bool, extra: Blueprint | None = None) -> tuple
     app = Flask(__name__)
     gate = signing_in.Gate(tls)
     app.extensions |= {"service": service, "gate": gate, "once": Once(), "slips": {}}
+    app.extensions["sittings"] = Sittings()
     app.config["MAX_CONTENT_LENGTH"] = MOST_BYTES + _ROOM_FOR_FIELDS
     app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
-    app.jinja_env.globals |= HELPERS | {"is_demo": bool(extra)}
+    app.jinja_env.globals |= HELPERS | {"is_demo": bool(extra and extra.name == "demo")}
+    app.jinja_env.globals |= first_run.HELPERS
     app.jinja_env.filters |= wording.FILTERS
     app.jinja_env.tests["verdict"] = lambda line: line.startswith(" ")  # of an enrolment's lines
     for module in (
         *(signing_in, doors, people, person, importing, visitors, groups, log),
-        *(slips, settings, accounts, backups),
+        *(desk, slips, settings, accounts, backups),
     ):
         app.register_blueprint(module.pages)
     if extra:
@@ -74,7 +80,8 @@ def _unchanged() -> Response | None:
         seen = request.headers.get("X-Seen", "")
         # A page keeps its `once` as it is brought up to date, so that its forms stay the same.
         g.once = seen.partition(" ")[2] or secrets.token_urlsafe(12)
-        g.fingerprint = f"{fingerprint()} {g.once}"
+        streaming = request.form.get("do") == "sound"  # which is no page, and comes oftener still
+        g.fingerprint = f"{0 if streaming else fingerprint()} {g.once}"
         if seen == g.fingerprint:
             return Response(status=204)
     return None

@@ -16,6 +16,7 @@ from ...site import Customer, Done, Site, UnitRecord
 from ...site.accounts import MANAGER
 from ...sync.delivery import deliver
 from ..service import Service
+from ..sitting import Sittings
 from .forms import Caution, begin_form, ticked, typed
 
 PAGE_SIZE = 50
@@ -74,6 +75,10 @@ def service() -> Service:
     return current_app.extensions["service"]
 
 
+def sittings() -> Sittings:
+    return current_app.extensions["sittings"]
+
+
 def is_manager() -> bool:
     return g.session.role == MANAGER
 
@@ -82,7 +87,8 @@ def fingerprint() -> str:
     database, log = site().database, site().log
     newest = log.newest(), database.revision(), database.value("SELECT max(id) FROM audit")
     confirmed = *site().units.all(), database.value("SELECT count(*) FROM refusals")
-    return str(hash((service().fingerprint(), log.mark(ALARMS_READER), *newest, *confirmed)))
+    under_way = service().fingerprint(), sittings().progress
+    return str(hash((*under_way, log.mark(ALARMS_READER), *newest, *confirmed)))
 
 
 def field(name: str) -> str:
