@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from tests import voices
-from voxlatch import speech
+from tests.conftest import sampled
+from voxlatch import audio, speech
 
 TAKES = [voices.demo(f"customer-{n}") for n in range(1, 6)]
 
@@ -24,16 +25,23 @@ def test_each_take_is_found_whole(method, pause):
     assert speech.take_faults(method, found) == [None] * 5
 
 
-def test_real_takes_are_found(request):
-    for speaker in range(3):
-        takes = voices.takes(request.getfixturevalue("speech"), "english", speaker)[:5]
-        assert loudest(speech.split("default", joined(takes, 0))) == loudest(takes)
+@pytest.mark.parametrize("name", sampled(["mandarin", "arabic", "calls", "english", "studio"], 3))
+def test_every_real_speakers_takes_are_found_whole(request, name):
+    """But for a speaker who pauses for a second within a take, which ends a try on a unit too."""
+    pausing, tested = set(), 0
+    for speaker in sorted(request.getfixturevalue("speech").glob(f"phrases/{name}/*/*")):
+        takes = [audio.read(file) for file in sorted(speaker.iterdir())[:5]]
+        if loudest(speech.split("default", joined(takes, 0))) != loudest(takes):
+            assert any(len(speech.split("default", take)) > 1 for take in takes), speaker
+            pausing.add(speaker.name)
+        tested += 1
+    assert tested >= 6 and pausing <= {"m00"}
 
 
 @pytest.mark.parametrize("samples", [TAKES[0], voices.pcm(voices.hiss(3)), np.zeros(0, np.int16)])
 def test_one_take_or_none_is_left_as_it_is(samples):
     [found] = speech.split("default", samples)
-    assert np.array_equal(found, samples)
+    assert found is samples
 
 
 @pytest.mark.parametrize(("decibels", "count"), [(17, 3), (27, 2)])
