@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.signal import resample
 
 from voxlatch_unit import BLOCK, RATE
 from voxlatch_unit.storage import fingerprints, records, voices
@@ -36,7 +35,7 @@ def phrase_of(seconds: float, number: int) -> Samples:
     """A take of the demo's, slowed to that length and cut to the 8 bits that are sent."""
     take = audio.read(VOICES / f"customer-{number}.flac")
     audible = np.flatnonzero(np.abs(take) > _AUDIBLE)
-    phrase = resample(take[audible[0] : audible[-1]], round(seconds * RATE))
+    phrase = audio.stretch(take[audible[0] : audible[-1]], round(seconds * RATE))
     return (np.pad(np.round(phrase / 256), (_LEAD_IN - 1, 1)) * 256).astype(np.int16)
 
 

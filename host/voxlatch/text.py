@@ -21,6 +21,8 @@ def declared_encoding(data: bytes) -> str | None:
 
 def printable(text: str) -> str:
     """The text with everything that could steer a terminal spelt out as an escape."""
+    if text.isprintable():  # as nearly all is, and a million rows may pass here
+        return text
     return "".join(ascii(c)[1:-1] if _steers(c) else c for c in text)
 
 

@@ -16,22 +16,15 @@ _SHARED = (
     ("predictor", "front_end", "_predictor"),
     ("cepstra", "front_end", "cepstra"),
 )
-_OWN = {
-    "default": (
-        ("pitch", "front_end", "_pitches"),
-        ("inputs", "front_end", "_inputs"),
-        ("hidden", "front_end", "_hidden"),
-        ("upper", "front_end", "_upper_frame"),
-        ("features", "front_end", "_frame"),
-        ("warp", "matcher", "_totals"),
-        ("cues", "matcher", "cues"),
-    ),
-    "cepstrum": (
-        ("contours", "front_end", "_padded"),
-        ("features", "matcher", "_features"),
-        ("warp", "matcher", "_cells"),
-    ),
-}
+_OWN = (  # unless the method's front end names its own
+    ("pitch", "front_end", "_pitches"),
+    ("inputs", "front_end", "_inputs"),
+    ("hidden", "front_end", "_hidden"),
+    ("upper", "front_end", "_upper_frame"),
+    ("features", "front_end", "_frame"),
+    ("warp", "matcher", "_totals"),
+    ("cues", "matcher", "cues"),
+)
 
 
 class Probe:
@@ -41,7 +34,7 @@ class Probe:
         self._verifier = verifier
         self._buffers = [
             (stage, getattr(getattr(verifier, part), name))
-            for stage, part, name in _SHARED + _OWN[verifier.model.method]
+            for stage, part, name in _SHARED + getattr(verifier.front_end, "STAGES", _OWN)
         ]
         self.checksums = {}
         for stage, buffer in self._buffers:

@@ -6,29 +6,17 @@ import numpy as np
 
 from voxlatch_unit import RATE
 from voxlatch_unit.speech.model import Model
-from voxlatch_unit.speech.network import HIDDEN_SHIFT
 from voxlatch_unit.speech.spectrum import DB
 
 from ..audio import Samples, bands
 from ..errors import VoxlatchError
 from . import paper
 from .analysis import ONE, Analysis
-from .cepstrum.enrolment import FEATURE_SCALE
-from .method import Method
+from .method import TRUNCATES, Method
 from .methods import method_of
-from .models import matrices
 from .phrase import Floats, good_phrases
 
-_INPUT_ONE = 1 << 10
-# What one step of a stage's integers is worth, and the median error that it may add, in steps.
-# Rounding once adds 0.25, and truncating 0.5. The wider ones are just over the worst real take.
-_ROUNDS, _TRUNCATES = 0.4, 0.65
-_SHARED = {"signal": (4 / 31, _TRUNCATES), "energy": (1 / DB, 0.65), "cepstra": (1 / ONE, 1.35)}
-_OWN = {
-    "default": {"pitch": (1 / _INPUT_ONE, 3), "features": (1, _ROUNDS), "upper": (1, 1)},
-    "cepstrum": {"normalised": (1 / ONE, 0.55), "features": (1 / FEATURE_SCALE, _ROUNDS)},
-}
-_OTHERS = {"default": (1 / _INPUT_ONE, _TRUNCATES), "cepstrum": (1 / ONE, _ROUNDS)}
+_SHARED = {"signal": (4 / 31, TRUNCATES), "energy": (1 / DB, 0.65), "cepstra": (1 / ONE, 1.35)}
 
 
 @dataclass(frozen=True)
@@ -90,10 +78,10 @@ def compare(model: bytes, samples: Samples, other: Samples | None = None) -> Com
     unrounded = exact.spectra(samples)
     fixed, floats = values(unit, spectra, spectra), values(exact, unrounded, unrounded)
     alone = values(exact, _from_signal(design, spectra, unrounded), spectra)
-    fills = _fills(design, samples, fixed, alone)
+    fills = _fills(unit, samples, fixed, alone)
     stages = {}
     for name, rows in fixed.items():
-        step, tolerance = (_SHARED | _OWN[design.method]).get(name, _OTHERS[design.method])
+        step, tolerance = _SHARED.get(name) or unit.precision(name)
         errors = np.abs(rows - alone[name]) / step
         stages[name] = Stage(rows, floats[name], errors, tolerance, fills[name])
 
@@ -116,7 +104,7 @@ def _from_signal(design: Model, fixed: Analysis, floats: Analysis) -> Analysis:
 
 
 def _fills(
-    design: Model, samples: Samples, fixed: dict[str, Floats], unbounded: dict[str, Floats]
+    method: Method, samples: Samples, fixed: dict[str, Floats], unbounded: dict[str, Floats]
 ) -> dict[str, Floats]:
     """Levels and cepstra have 16 bits. The signal cannot overflow, so it stands for its samples."""
     fills = {name: np.abs(rows) * ONE / 32767 for name, rows in fixed.items()}
@@ -124,21 +112,8 @@ def _fills(
         "signal": np.abs(bands.lower(samples) / 32767),
         "energy": fixed["energy"] * DB / 32767,
     }
-    if design.method == "cepstrum":
-        return fills | {"features": np.abs(unbounded["features"] * FEATURE_SCALE + 0.5) / 127}
-
-    # The method's first stages are the network's inputs, in order, and each is cut to 7 bits.
-    names = [name for name in fixed if name not in _SHARED]
-    inputs = np.hstack([fixed[name] for name in names])[:, : len(design.input_means)] * _INPUT_ONE
-    scaled = (inputs - design.input_means) * design.input_gains / 4096 + 64
-    edges = np.cumsum([fixed[name].shape[1] for name in names])
-    for name, part in zip(names, np.hsplit(scaled, edges), strict=False):
-        if part.size:
-            fills[name] = np.abs(part - 63.5) / 63
-    hidden = np.floor(scaled + 0.5).clip(0, 127) @ matrices(design)[0].T + design.hidden_biases
-    if "upper" in fixed:
-        fills["upper"] = np.abs(fixed["upper"]) / 64
-    return fills | {"features": hidden / 2**HIDDEN_SHIFT / 127}
+    own = {name: rows for name, rows in fixed.items() if name not in _SHARED}
+    return fills | method.fills(own, unbounded)
 
 
 def _paths(methods: list[Method], samples: Samples, other: Samples) -> list[paper.Path]:

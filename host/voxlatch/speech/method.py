@@ -19,6 +19,10 @@ from .models import load
 from .paper import Path
 from .phrase import Decision, Enrolment, Floats, Scored, Take
 
+# The median error that a stage may add, in steps of its integers. Rounding once adds 0.25, and
+# truncating 0.5. The wider tolerances are just over the worst real take.
+ROUNDS, TRUNCATES = 0.4, 0.65
+
 
 class Method(ABC):
     """For many trials: analyse() a take once, and score() it against any reference."""
@@ -86,6 +90,14 @@ class Method(ABC):
     @abstractmethod
     def stages(self, spectra: Analysis, found: Endpoints) -> tuple[Integers, dict[str, Floats]]:
         """The last phrase's frames, and for each of them the values of the method's own stages."""
+
+    @abstractmethod
+    def precision(self, stage: str) -> tuple[float, float]:
+        """What one step of that stage's integers is worth, and its tolerance in steps."""
+
+    @abstractmethod
+    def fills(self, fixed: dict[str, Floats], unbounded: dict[str, Floats]) -> dict[str, Floats]:
+        """The values of its stages that are under 16 bits, as shares of their ranges."""
 
     @abstractmethod
     def register(self, first: Floats, second: Floats) -> Path:

@@ -10,7 +10,7 @@ from .contours import centre, extend, gather
 
 
 class Contours:
-    """A phrase: so many rows of parameters."""
+    """A phrase: so many frames of parameters."""
 
     def __init__(self, rows: memoryview, frames: int) -> None:
         self.rows = rows
@@ -18,6 +18,12 @@ class Contours:
 
 
 class FrontEnd(Analyser):
+    STAGES = (  # for probe.py
+        ("contours", "front_end", "_padded"),
+        ("features", "matcher", "_features"),
+        ("warp", "matcher", "_cells"),
+    )
+
     def __init__(self, model: Model) -> None:
         super().__init__(model, 1, REMEMBERED)
         most = LONGEST * model.frames_per_block

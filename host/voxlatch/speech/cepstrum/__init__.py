@@ -13,7 +13,7 @@ from voxlatch_unit.speech.cepstrum.matcher import Matcher, Reference, comparable
 from .. import analysis, paper
 from ..analysis import ONE, Analysis, Endpoints
 from ..kernels import Integers, integers
-from ..method import Method
+from ..method import ROUNDS, Method
 from ..models import reference_header
 from ..phrase import Enrolment, Floats, Scored, Take
 from . import enrolment, kernels
@@ -45,6 +45,13 @@ class Cepstrum(Method):
         terms = np.hsplit(rows, self.design.parameters // self.design.cepstra)
         stages = dict(zip(("normalised", "slopes", "curvatures"), terms, strict=False))
         return frames, stages | {"features": self._features(rows, population_weights(self.model))}
+
+    def precision(self, stage: str) -> tuple[float, float]:
+        own = {"normalised": (1 / ONE, 0.55), "features": (1 / FEATURE_SCALE, ROUNDS)}
+        return own.get(stage, (1 / ONE, ROUNDS))
+
+    def fills(self, fixed: dict[str, Floats], unbounded: dict[str, Floats]) -> dict[str, Floats]:
+        return {"features": np.abs(unbounded["features"] * FEATURE_SCALE + 0.5) / 127}
 
     def register(self, first: Floats, second: Floats) -> paper.Path:
         return paper.register(self.design, first, second, population_weights(self.model))

@@ -10,6 +10,7 @@ import numpy as np
 from voxlatch_unit.speech.front_end import TONE
 from voxlatch_unit.speech.inputs import INPUTS, REACH, SMOOTHED, VOICING
 from voxlatch_unit.speech.matcher import Matcher
+from voxlatch_unit.speech.network import HIDDEN_SHIFT
 from voxlatch_unit.speech.reference import FIELDS, Reference
 from voxlatch_unit.speech.spectrum import DB
 from voxlatch_unit.speech.upper_band import UPPER_WIDTH
@@ -17,8 +18,8 @@ from voxlatch_unit.speech.upper_band import UPPER_WIDTH
 from ...audio import Samples, bands
 from ..analysis import ONE, Analysis, Endpoints
 from ..kernels import Integers, integers
-from ..method import Method
-from ..models import reference_header
+from ..method import ROUNDS, TRUNCATES, Method
+from ..models import matrices, reference_header
 from ..paper import Path
 from ..phrase import Enrolment, Floats, Scored, Take
 from . import enrolment, features, float_features
@@ -49,6 +50,23 @@ class Default(Method):
         if spectra.upper:
             stages["upper"] = upper_band(self.design, frames).directions
         return REACH + 2 * phrase, stages
+
+    def precision(self, stage: str) -> tuple[float, float]:
+        own = {"pitch": (1 / _INPUT_ONE, 3), "features": (1, ROUNDS), "upper": (1, 1)}
+        return own.get(stage, (1 / _INPUT_ONE, TRUNCATES))
+
+    def fills(self, fixed: dict[str, Floats], unbounded: dict[str, Floats]) -> dict[str, Floats]:
+        """The first stages are the network's inputs, in order, and each is cut to 7 bits."""
+        design = self.design
+        inputs = np.hstack([*fixed.values()])[:, : len(design.input_means)] * _INPUT_ONE
+        scaled = (inputs - design.input_means) * design.input_gains / 4096 + 64
+        edges = np.cumsum([values.shape[1] for values in fixed.values()])
+        parts = zip(fixed, np.hsplit(scaled, edges), strict=False)
+        fills = {name: np.abs(part - 63.5) / 63 for name, part in parts if part.size}
+        hidden = np.floor(scaled + 0.5).clip(0, 127) @ matrices(design)[0].T + design.hidden_biases
+        if "upper" in fixed:
+            fills["upper"] = np.abs(fixed["upper"]) / 64
+        return fills | {"features": hidden / 2**HIDDEN_SHIFT / 127}
 
     def register(self, first: Floats, second: Floats) -> Path:
         directions, confidences, _, tones = split(self.design, first)
