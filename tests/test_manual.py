@@ -38,7 +38,9 @@ def test_the_readmes_host_commands_work(rig, host, tmp_path, monkeypatch):
 
 
 def test_the_readmes_other_commands_are_the_ones_that_ci_runs():
-    others = [line for line in README_LINES if not line.startswith("host ")]
+    others = [
+        line.removesuffix(" --serve") for line in README_LINES if not line.startswith("host ")
+    ]
     assert len(others) == 2 and set(others) <= set(text(".ci/run").splitlines())
 
 

@@ -44,7 +44,6 @@ def speech_results():
     keys = {
         (Method, "analyse"): lambda method, samples: (_identity(method), samples.tobytes()),
         (Default, "echoed"): lambda method, take: (_identity(method), take.source[0].tobytes()),
-        (speech, "split"): lambda method, samples: (method, samples.tobytes()),
         (speech, "enrol"): lambda method, takes, others: (
             method,
             [_sound(take) for take in takes] if isinstance(takes, list) else os.urandom(16),

@@ -57,6 +57,7 @@ SECTIONS = {
     },
     "For testers": {
         "verify": "verify:verify",
+        "gather": "gather:gather",
         "evaluate": "evaluate:evaluate",
         "compare": "compare:compare",
         "listen": "listen:listen",
