@@ -16,7 +16,7 @@ _SILENT_DB = -80  # quieter than any open microphone
 _SPEECH_DB, _SPEECH_OVER_NOISE_DB = -55, 20
 _CLIPPED_LEVEL, _MOST_CLIPPED = 32000, 40  # samples
 _UPPER_FROM = 4500  # Hz
-_NO_UPPER_DB = -50  # under the loudest sound. Speech with no hiss in it still has more
+_NO_UPPER_DB = -45  # against the loudest sound. No take of `studio` has less than -31
 
 SILENT = "The microphone is silent: check that it is not muted, and that it is the right one."
 CLIPPING = "The microphone is clipping: speak from further away, or turn its input level down."
