@@ -4,6 +4,7 @@
 
 SPEECH is the folder of the reference recordings. Nobody in them was recorded through two
 microphones, so `studio` is given simulated ones: each speaker's has its own random response.
+The laptop is in a made-up office, the headsets are in no room, and Bluetooth is only cut to 8 kHz.
 Every try is through the studio's own microphone, in one of the set's rooms.
 """
 
@@ -55,10 +56,10 @@ def measure(speech: Path) -> dict:
             door = Condition(rooms=(room,), direct_db=DIRECT_DB)
             places = {
                 "At the door": door,
-                "There, through another microphone": OtherMicrophone(**vars(door)),
-                "At a laptop in an office": OtherMicrophone(office=True),
-                "Through a wired headset": OtherMicrophone(),
-                "Through a telephone-band headset": OtherMicrophone(narrowband=True),
+                "There, by another microphone": OtherMicrophone(**vars(door)),
+                "At a laptop": OtherMicrophone(office=True),
+                "By wired headset": OtherMicrophone(),
+                "By Bluetooth headset": OtherMicrophone(narrowband=True),
             }
             for place, enrol in places.items():
                 result = bench.run(corpus, system, Protocol(rotate=True), enrol, door)

@@ -53,7 +53,7 @@ def conclusion(result: Result, days: dict[str, dict[str, Any]]) -> str:
 
     speakers = len({name for t in result.trials for name in (t.customer, t.take.speaker)})
     sentences = [
-        f"It accepted {figures['false_accepts']} of {figures['impostor_trials']} tries by "
+        f"Voxlatch accepted {figures['false_accepts']} of {figures['impostor_trials']} tries by "
         f"impostors: {rate(figures, 'false_accept')}.",
         f"It refused {figures['false_rejects']} of {figures['genuine_trials']} tries by "
         f"customers: {rate(figures, 'false_reject')}.",
@@ -65,5 +65,6 @@ def conclusion(result: Result, days: dict[str, dict[str, Any]]) -> str:
         sentences.append("Every try was on a day of enrolment, so expect more refusals in use.")
     else:
         sentences.append("The takes have no dates, so this says nothing of change from day to day.")
+    sentences.append(f"The equal error rate is {rate(figures, 'eer')}.")
     few = ", which is too few to speak for others" * (speakers < _ENOUGH_SPEAKERS)
     return " ".join([*sentences, f"The figures come from {count(speakers, 'speaker')}{few}."])

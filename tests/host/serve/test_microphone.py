@@ -110,7 +110,7 @@ def test_a_voice_enrolled_at_the_desk_opens_the_real_door(served, sit, speech):
     page, said = manager.page, iter(enrolment)
     page.goto(f"{served.address}/people/{person.id}")
     page.get_by_role("link", name="Enrol at this computer").click()
-    expect(page.get_by_role("row", name="At a laptop in an office")).to_contain_text("%")
+    expect(page.get_by_role("row", name="At a laptop")).to_contain_text("%")
     suits_its_screen(page)
     page.get_by_role("checkbox").check()
     page.get_by_role("button", name="Begin").click()
