@@ -66,3 +66,23 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", text(target), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_every_reason_that_the_dialogues_log_is_listed():
+    firmware = ROOT / "device/voxlatch_unit"
+    files = [firmware / "rules.py", firmware / "app.py", *firmware.glob("dialogue/*.py")]
+    lines = [line for file in files for line in text(file).splitlines()]
+    lines += [
+        line
+        for file in firmware.rglob("*.py")
+        for line in text(file).splitlines()
+        if "raise RecordError(" in line or "raise records.RecordError(" in line
+    ]
+    giving = re.compile(
+        r'reason ?= ?"|return (None, |verdict.*)?"|_note\(|_leave\(|Error\(|Abandoned\('
+    )
+    code = [line.split("#")[0] for line in lines if giving.search(line)]
+    reasons = {word for line in code for word in re.findall(r'"([a-z][a-z-]+[a-z])"', line)}
+    reasons -= {"hung-up"}  # only a technician's host is told it
+    assert len(reasons) > 30
+    assert {reason for reason in reasons if f"`{reason}`" not in text("docs/commands.md")} == set()
