@@ -8,7 +8,7 @@ from hashlib import sha256
 
 import micropython
 
-from .compat import TYPE_CHECKING
+from .compat import RADIO, TYPE_CHECKING
 from .customers import Customers
 from .dialogue.challenge import Challenge
 from .drivers import clock, system
@@ -78,10 +78,20 @@ class Unit:
         self._dialogue = self._build_dialogue()
         self._wiring: Wiring | None = None  # under test
         self._updates = update.Updates(self._digest, self._take_upload)
-        self._requests = self._build_requests()
         self._listening: Requests | None = None  # for enrolments and tests, while a host wants it
         self._lingering = Timer()
         self._link = Server(self._pairing, self._pair, self._serve)
+        if RADIO:
+            from .link.wifi.network import Network
+
+            def news() -> object:
+                return self.journal.stored, str(self._state())
+
+            feed = self._watchdog.feed
+            self._network = Network(self._pairing, self._link, self._serve, news, feed)
+            self._network.spare_the_door()
+            self._was_pulsing = False
+        self._requests = self._build_requests()
         if self._reader:
             self._reader.join_bus(self._link.kept_waiting.running)
         self._jumper = Hold(self._board.erase, pairing.ERASE_HOLD_MS)
@@ -132,7 +142,10 @@ class Unit:
         return reply
 
     def handlers(self) -> dict:
-        return {"wiring": self._test_wiring, "osdp": self._set_up_bus}
+        handlers = {"wiring": self._test_wiring, "osdp": self._set_up_bus}
+        if RADIO:
+            handlers["wifi"] = self._network.set_up
+        return handlers
 
     def _set_up_bus(self, call: "Call") -> dict:
         if not self._reader:
@@ -181,7 +194,10 @@ class Unit:
 
     def _describe(self) -> dict:
         mode = "trial" if flash.on_trial else "service"
-        return self._updates.describe(mode, self._kind, self._pairing.tag_label) | {
+        facts = self._updates.describe(mode, self._kind, self._pairing.tag_label)
+        if RADIO:
+            facts["wifi"] = self._network.describe()
+        return facts | {
             "has_clock": self._board.calendar.read() is not None,
             "dropped_samples": self._board.ear.dropped,
             "ready": self._ready(),
@@ -255,6 +271,9 @@ class Unit:
             self._lock.watch()
             self._dialogue.watch()
         self._link.poll(idle)
+        if RADIO:
+            was_pulsing, self._was_pulsing = self._was_pulsing, self._lock.pulsing.running()
+            self._network.poll(idle, self._was_pulsing and not was_pulsing)
 
     def serve(self) -> None:
         updates = self._updates
@@ -283,6 +302,8 @@ class Unit:
         self.make_safe()
         self.journal.note(updates.leaving_for)
         self.journal.store()
+        if RADIO:
+            self._network.hang_up()
         clock.sleep(update.LAST_REPLY_MS)
         if updates.leaving_for == "restart":
             system.reset()

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 MICROPYTHON = sys.implementation.name == "micropython"
+RADIO = True  # a board with none is given firmware without this name, or any `if` of it
 
 
 def _unchanged(value: "Any") -> "Any":

@@ -8,6 +8,7 @@ import os
 
 import micropython
 
+from .compat import RADIO
 from .drivers import clock, system
 from .drivers.gpio import Contact, Output
 from .link import hpke, update  # noqa: F401  (so that it travels too)
@@ -32,12 +33,20 @@ class LinkOnly:
         self._updates = update.Updates(flash.digest, lambda path: os.rename(flash.INCOMING, path))
         self._link = Server(self._pairing, self._pairing.set, self._serve)
         self._retry = Timer()
+        if RADIO:
+            from .link.wifi.network import Network
+
+            feed = self._watchdog.feed
+            self._network = Network(self._pairing, self._link, self._serve, lambda: None, feed)
 
     def _serve(self, call: Call) -> dict:
         self._retry.start(_RETRY_MS)
         name = call.message["do"]
         if name == "describe":
-            return self._updates.describe("link-only", flash.read_kind(), self._pairing.tag_label)
+            facts = self._updates.describe("link-only", flash.read_kind(), self._pairing.tag_label)
+            if RADIO:
+                facts["wifi"] = self._network.describe()
+            return facts
         handler = self._updates.handlers().get(name)
         return handler(call) if handler else {"error": "link-only"}
 
@@ -47,10 +56,14 @@ class LinkOnly:
         while self._retry.running() and not updates.leaving_for:
             self._watchdog.feed()
             self._link.poll(True)
+            if RADIO:
+                self._network.poll(True)
             if self._jumper.complete(self._pairing.state != pairing.UNPAIRED):
                 pairing.erase(self._watchdog.feed)
                 updates.leaving_for = "restart"
             clock.sleep(1 if self._link.talking.running() else 10)
+        if RADIO:
+            self._network.hang_up()
         clock.sleep(update.LAST_REPLY_MS)
         if updates.leaving_for != "repl":
             system.reset(forgive=bool(updates.leaving_for))

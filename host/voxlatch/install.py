@@ -1,15 +1,28 @@
 """Puts the firmware on a stock Pico, or brings a unit's up to date."""
 
 from contextlib import ExitStack, suppress
+from typing import Literal
 
 from . import firmware
 from .errors import VoxlatchError
 from .firmware import boards
-from .link import NotAUnitError, RefusedError, Unit, connect, lending, locate, staging
+from .link import (
+    NotAUnitError,
+    RefusedError,
+    Unit,
+    Wifi,
+    connect,
+    joining,
+    lending,
+    locate,
+    staging,
+)
+from .link import wifi as wireless
 from .link.bootstrap import bootstrap
+from .link.reaching import note_port
 from .link.unit import keep_trying
 from .site import Site
-from .sync import Advance, Sync, Synced, attending, heap
+from .sync import Advance, Sync, Synced, UnitFullError, attending, heap
 
 
 def install(
@@ -19,8 +32,12 @@ def install(
     name: str | None = None,
     replace: bool = False,
     advance: Advance = lambda done, total: None,
+    wifi: Wifi | Literal[False] | None = None,
 ) -> Synced:
-    """Install, pair and sync. With no `kind`, a unit stays what it is, and a new one is a door."""
+    """Install, pair and sync. With no `kind`, a unit stays what it is, and a new one is a door.
+
+    With no `wifi` it keeps any that it has, and False takes it off its network.
+    """
     if replace and not name:
         raise VoxlatchError("--replace needs to know which unit: give its --name too.")
     replaced = site.units.get(name) if name and replace else None
@@ -39,8 +56,36 @@ def install(
         sync.synced.warnings += notes
         stack.enter_context(attending(site, unit))
         sync.keep_out()
+        board = unit.description.get("board")
         _update(sync, unit, kind or unit.kind, advance)
-        return sync.finish()
+        if not board and boards.named(unit.description["board"]).radio:  # it could not say before
+            _update(sync, unit, unit.kind, advance)
+        try:
+            sync.finish()
+        except UnitFullError:
+            _set_up_wifi(site, unit, wifi, sync.synced)
+            raise
+        _set_up_wifi(site, unit, wifi, sync.synced)
+        return sync.synced
+
+
+def _set_up_wifi(
+    site: Site, unit: Unit, wifi: Wifi | Literal[False] | None, synced: Synced
+) -> None:
+    if wifi and "wifi" not in unit.description:
+        raise VoxlatchError(
+            f"{synced.unit} is installed, but its board has no radio: "
+            "use a Pico 2 W, with the RPI_PICO2_W image."
+        )
+    if wifi is None or "wifi" not in unit.description:
+        return
+    joining.send(unit, wifi or None)
+    note_port(site, unit)
+    change = f"Gave {synced.unit} Wi-Fi settings" if wifi else f"Took {synced.unit} off Wi-Fi"
+    site.audit.note(site.audit.who, change)
+    if wifi:
+        served = wireless.relay_file(site.folder).exists()
+        synced.warnings += joining.await_outcome(unit, synced.unit, wifi, served)
 
 
 def _make_a_unit(site: Site, port: str, kind: str, advance: Advance) -> list[str]:
@@ -49,6 +94,8 @@ def _make_a_unit(site: Site, port: str, kind: str, advance: Advance) -> list[str
         _pair(site, port)
         return []
     except NotAUnitError:
+        if wireless.is_wifi(port):
+            raise
         set_aside = bootstrap(port, kind, advance)
         keep_trying(lambda: _pair(site, port))
         return [f"A program that was on the Pico is kept there as {file}." for file in set_aside]

@@ -8,37 +8,47 @@ import os
 from hashlib import sha256
 
 from .. import aes
+from ..compat import TYPE_CHECKING
 from ..mac import Mac, same
+
+if TYPE_CHECKING:
+    from typing import Iterator  # noqa: UP035
 
 INFO = b"voxlatch pairing"
 _POINT_SIZE = 32
-_BASE_POINT = b"\x09" + bytes(31)
+BASE_POINT = b"\x09" + bytes(31)
 _KEM = b"KEM\0\x20"
 _SUITE = b"HPKE\0\x20\0\x01\0\x01"
 
 
 def x25519(scalar: bytes, point: bytes) -> bytes:
-    """The Montgomery ladder of RFC 7748, section 5."""
+    return max(ladder(scalar, point))
+
+
+def ladder(scalar: bytes, point: bytes) -> "Iterator[bytes]":
+    """The Montgomery ladder of RFC 7748, section 5. Each step yields nothing, but the last."""
     prime = (1 << 255) - 19
     u = int.from_bytes(point, "little") % (1 << 255)
     clamped = bytes([scalar[0] & 248]) + scalar[1:31] + bytes([scalar[31] | 64])
-    ladder = [(1, 0), (u, 1)]
+    rungs = [(1, 0), (u, 1)]
     for place in range(254, -1, -1):
         bit = clamped[place >> 3] >> (place & 7) & 1
-        (x2, z2), (x3, z3) = ladder[bit], ladder[1 - bit]
+        (x2, z2), (x3, z3) = rungs[bit], rungs[1 - bit]
         a, b = x2 + z2, x2 - z2
         da, cb = (x3 - z3) * a % prime, (x3 + z3) * b % prime
         aa, bb = a * a % prime, b * b % prime
         e, plus, minus = aa - bb, da + cb, da - cb
-        ladder[bit] = aa * bb % prime, e * (aa + 121665 * e) % prime
-        ladder[1 - bit] = plus * plus % prime, minus * minus % prime * u % prime
-    x, z = ladder[0]
+        rungs[bit] = aa * bb % prime, e * (aa + 121665 * e) % prime
+        rungs[1 - bit] = plus * plus % prime, minus * minus % prime * u % prime
+        yield b""
+    x, z = rungs[0]
     # x / z is x * z ** (prime - 2). No OSDP reply could go out during one long call of pow().
     for place in range(255):
         if place not in (2, 4):  # the exponent's only zeros
             x = x * z % prime
         z = z * z % prime
-    return x.to_bytes(_POINT_SIZE, "little")
+        yield b""
+    yield x.to_bytes(_POINT_SIZE, "little")
 
 
 def _extract(suite: bytes, salt: bytes, label: bytes, material: bytes) -> bytes:
@@ -62,18 +72,23 @@ def _ghash(key: int, *parts: bytes) -> int:
     return total
 
 
-def _open_gcm(key: bytes, nonce: bytes, associated: bytes, sealed: bytes) -> bytes | None:
-    text, tag = sealed[: -aes.BLOCK], sealed[-aes.BLOCK :]
+def gcm(key: bytes, nonce: bytes, associated: bytes, text: bytes) -> tuple[bytes, bytes]:
+    """The text through the cipher, which works both ways, and the tag of it as a ciphertext."""
     counters = range(1, 3 + len(text) // aes.BLOCK)
     pad = b"".join(aes.encrypt(key, nonce + count.to_bytes(4, "big")) for count in counters)
     sizes = (8 * len(associated) << 64 | 8 * len(text)).to_bytes(aes.BLOCK, "big")
     hash_key = int.from_bytes(aes.encrypt(key, bytes(aes.BLOCK)), "big")
     hashed = _ghash(hash_key, associated, text, sizes).to_bytes(aes.BLOCK, "big")
     opened = bytes(a ^ b for a, b in zip(hashed + text, pad))
-    return opened[aes.BLOCK :] if same(opened[: aes.BLOCK], tag) else None
+    return opened[aes.BLOCK :], opened[: aes.BLOCK]
 
 
-def _random_key() -> bytes:
+def open_gcm(key: bytes, nonce: bytes, associated: bytes, sealed: bytes) -> bytes | None:
+    text, tag = gcm(key, nonce, associated, sealed[: -aes.BLOCK])
+    return text if same(tag, sealed[-aes.BLOCK :]) else None
+
+
+def random_key() -> bytes:
     """The Pico SDK stirs one bit from the ring oscillator into every eight random bytes."""
     hashed = sha256()
     for _ in range(32):
@@ -83,8 +98,8 @@ def _random_key() -> bytes:
 
 class Recipient:
     def __init__(self, private: bytes = b"") -> None:
-        self._private = private or _random_key()
-        self.public = x25519(self._private, _BASE_POINT)
+        self._private = private or random_key()
+        self.public = x25519(self._private, BASE_POINT)
 
     def open(self, message: bytes, info: bytes = INFO, associated: bytes = b"") -> bytes | None:
         """The message is the sender's public key, then the ciphertext. None if it is invalid."""
@@ -99,4 +114,4 @@ class Recipient:
         secret = _extract(_SUITE, shared, b"secret", b"")
         key = _expand(_SUITE, secret, b"key", context, aes.BLOCK)
         nonce = _expand(_SUITE, secret, b"base_nonce", context, 12)
-        return _open_gcm(key, nonce, associated, sealed)
+        return open_gcm(key, nonce, associated, sealed)

@@ -13,9 +13,14 @@ from . import frames
 from .frames import Frame
 
 if TYPE_CHECKING:
-    from typing import Any, Callable  # noqa: UP035
+    from typing import Any, Callable, Protocol  # noqa: UP035
 
     from .hpke import Recipient
+
+    class Port(Protocol):
+        def read_into(self, buffer: bytearray) -> int: ...
+        def write(self, data: bytes) -> bool: ...
+
 
 # All that is served in frames that are not encrypted.
 _FOR_UPDATES = "describe digests read write commit remove restart repl confirm".split()  # noqa: SIM905
@@ -24,9 +29,9 @@ _ENOSPC = 28
 _SEALING_SIZE = 48  # the host's public key, and a tag
 
 
-def _send(usb: Usb, frame: Frame) -> None:
+def _send(port: "Port", frame: Frame) -> None:
     for piece in frame.pieces():
-        if not usb.write(piece):
+        if not port.write(piece):
             break
 
 
@@ -67,10 +72,10 @@ class Call:
     """A request being served."""
 
     def __init__(
-        self, usb: Usb, session: frames.Session, counter: int, message: dict, idle: bool
+        self, port: "Port", session: frames.Session, counter: int, message: dict, idle: bool
     ) -> None:
         self.idle = idle  # no visit or call is under way
-        self._usb = usb
+        self._port = port
         self.session = session
         self.counter = counter
         self.message = _Fields(message)
@@ -79,7 +84,7 @@ class Call:
     def send_part(self, data: bytes) -> None:
         """Parts are not sent again. They are numbered, so the host sees a loss."""
         part = {"part": self.parts, "data": data}
-        _send(self._usb, self.session.seal(frames.PART, self.counter, part))
+        _send(self._port, self.session.seal(frames.PART, self.counter, part))
         self.parts += 1
 
 
@@ -107,11 +112,12 @@ class Server:
         paired: pairing.Pairing,
         pair: "Callable[[bytes], None]",
         serve: "Callable[[Call], dict]",
+        port: "Port | None" = None,
     ) -> None:
         self._pairing = paired
         self._take_pairing = pair
         self._serve = serve
-        self._usb = Usb()
+        self._port: Port = port or Usb()
         self._chunk = bytearray(256)
         self._reader = frames.Reader()
         self._nonces = b""
@@ -125,7 +131,7 @@ class Server:
 
     def poll(self, idle: bool) -> None:
         """Take one chunk at most, so that a flood of input cannot starve the door."""
-        count = self._usb.read_into(self._chunk)
+        count = self._port.read_into(self._chunk)
         if count:
             self._feed(count, idle)
 
@@ -136,7 +142,7 @@ class Server:
 
     def _take(self, frame: Frame, idle: bool) -> None:
         if frame.framing != frames.FRAMING:
-            _send(self._usb, Frame(frames.NO_SESSION, 0, b""))  # it shows our framing
+            _send(self._port, Frame(frames.NO_SESSION, 0, b""))  # it shows our framing
         elif frame.kind == frames.HELLO and len(frame.payload) == frames.NONCE_SIZE:
             self._welcome(frame.payload)
         elif frame.kind in (frames.REQUEST, frames.REQUEST + frames.ENCRYPTED):
@@ -152,11 +158,11 @@ class Server:
         self._sessions = {}
         self._counter, self._last_reply = 0, None
         payload = self._nonces + bytes([paired.state]) + paired.label
-        _send(self._usb, Frame(frames.WELCOME, 0, payload))
+        _send(self._port, Frame(frames.WELCOME, 0, payload))
 
     def _pair(self, frame: Frame) -> None:
         if frame.kind == frames.ASK_KEY:
-            _send(self._usb, Frame(frames.PUBLIC_KEY, 0, self._handover.public_key()))
+            _send(self._port, Frame(frames.PUBLIC_KEY, 0, self._handover.public_key()))
         elif frame.kind == frames.SEALED_PAIR and (taken := self._handover.take(frame.payload)):
             self._take_pairing(taken)
 
@@ -173,13 +179,13 @@ class Server:
         message = session.open(frame) if session else None
         frame.payload = b""  # the reply needs the room
         if session is None or message is None:
-            _send(self._usb, Frame(frames.NO_SESSION, frame.counter, b""))
+            _send(self._port, Frame(frames.NO_SESSION, frame.counter, b""))
         elif frame.counter == self._counter:
             if self._last_reply:  # or the request is still being served
-                _send(self._usb, self._last_reply)
+                _send(self._port, self._last_reply)
         elif frame.counter > self._counter:
             self._counter, self._last_reply = frame.counter, None
-            call = Call(self._usb, session, frame.counter, message, idle)
+            call = Call(self._port, session, frame.counter, message, idle)
             reply = {"error": "crash"}  # sent while the exception goes on to the loader
             overtakes, self._serving = self._serving, True
             try:
@@ -205,7 +211,7 @@ class Server:
         frame = call.session.seal(frames.REPLY, call.counter, reply)
         if call.session in self._sessions.values() and call.counter == self._counter:
             self._last_reply = frame
-        _send(self._usb, frame)
+        _send(self._port, frame)
         self.talking.start(_TALKING_MS)
         if reply.get("error") == "busy":
             self.kept_waiting.start(_TALKING_MS)

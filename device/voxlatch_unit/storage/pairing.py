@@ -1,6 +1,6 @@
 """The key that ties a unit to its site."""
 
-from ..compat import TYPE_CHECKING
+from ..compat import RADIO, TYPE_CHECKING
 from ..mac import Mac
 from . import flash
 from .records import RecordError, pieces
@@ -65,6 +65,8 @@ def erase(feed_watchdog: "Callable[[], None]") -> None:
 
     remove(_SITE_FILES.split())
     remove(_MARKS)
+    if RADIO:
+        remove(["wifi"])
     for folder in flash.FOLDERS:
         while some := flash.paths(folder, 0, 16):
             remove(some)

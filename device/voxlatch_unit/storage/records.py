@@ -3,7 +3,7 @@
 import struct
 from binascii import crc32
 
-from ..compat import TYPE_CHECKING
+from ..compat import RADIO, TYPE_CHECKING
 
 if TYPE_CHECKING:
     Bytes = bytes | bytearray | memoryview
@@ -21,6 +21,8 @@ VERSIONS = {
     "reference": 1,
     "adaptation": 1,
 }
+if RADIO:
+    VERSIONS["wifi"] = 1
 OF_A_VOICE = ("reference", "adaptation")  # each of the others is the file of its name
 HEADER_SIZE = 12
 _HEADER = "<2sHII"  # magic, version, the body's size and CRC-32

@@ -2,6 +2,7 @@
 
 import logging
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -26,6 +27,9 @@ def serve(
         list[str] | None,
         typer.Option("--port", metavar="PORT", help="One more unit's; may be repeated."),
     ] = None,
+    units: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="Where units on Wi-Fi may call.")
+    ] = None,
     mqtt: Annotated[
         str | None, typer.Option(metavar="URL", envvar="VOXLATCH_MQTT", help="An MQTT 5 broker.")
     ] = None,
@@ -46,6 +50,7 @@ def serve(
     \b
     Examples:
       host serve
+      host serve --units 0.0.0.0:8471
       host serve --port socket://127.0.0.1:40123 --mqtt mqtt://localhost
       host serve --listen 0.0.0.0:8443 --tls-cert cert.pem --tls-key key.pem
     """
@@ -54,7 +59,7 @@ def serve(
     with (
         until_stopped(),
         running.serve(
-            options.site, listen, port or [], tls_cert, tls_key, mqtt, webhook
+            options.site, listen, port or [], tls_cert, tls_key, mqtt, webhook, units=units
         ) as service,
     ):
         announce_and_wait(service)
@@ -73,14 +78,20 @@ def until_stopped() -> Iterator[None]:
     logger.addHandler(_Warn())
     logger.setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A terminal that closes, too, so that the demo erases its voices. `nohup` still holds.
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         yield
 
 
 def announce_and_wait(running: "Running") -> None:
+    units = running.service.units_address
     emit(
-        {"event": "ready", "url": running.url, "address": running.address},
-        f"The console is at {running.address}. Ctrl-C stops it.\n"
+        {"event": "ready", "url": running.url, "address": running.address, "units": units},
+        f"Units on Wi-Fi may call {units}.\n"
+        * bool(units)
+        + f"The console is at {running.address}. Ctrl-C stops it.\n"
         f"This link signs in once, within the hour: {running.url}",
     )
     with suppress(KeyboardInterrupt):

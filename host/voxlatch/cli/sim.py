@@ -23,9 +23,9 @@ def sim(
         typer.Option(metavar="UF2", help="Boot this MicroPython image on an emulated, blank Pico."),
     ] = None,
     board: Annotated[
-        Literal["pico", "pico2", "pico2w"],
-        typer.Option(help="The board whose flash and heap the runtime is given."),
-    ] = "pico",
+        Literal["pico", "pico2", "pico2w"] | None,
+        typer.Option(help="Whose flash, heap and radio it has; a Pico 2 W's, without --firmware."),
+    ] = None,
     site: SiteFolder = None,
     json: Json = False,
 ) -> None:
@@ -40,7 +40,8 @@ def sim(
             power-cut [WRITES], tamper open|close, erase on|off,
             clock TIME|fitted|absent|flat|..., microphone dead|live,
             echo DECIBELS|off, unplug [BYTES], plug, suspend, resume,
-            wires cut NAME|cross NAME NAME|mend, mark
+            wires cut NAME|cross NAME NAME|mend, mark,
+            wifi up|down|refusing|hung
 
     \b
     Examples:
@@ -55,6 +56,7 @@ def sim(
         sys.stdin.reconfigure(errors="surrogateescape", newline=None)
     faulty = False
     slow_for: Literal["all", "takes"] = "all" if sys.stdin.isatty() else "takes"
+    board = board or ("pico" if firmware else "pico2w")
     with Simulator(unit, state, runtime, firmware, _show, slow_for, board=board) as simulator:
         for line in sys.stdin:
             try:

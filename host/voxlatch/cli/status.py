@@ -81,9 +81,11 @@ def _show_unit(site: "Site", unit: "UnitRecord") -> None:
         f"  {unit.name} ({unit.kind}): {count(len(lacks.wanted), 'customer')}, {space}, "
         f"synced {synced or 'never'}, {state}"
     ]
+    heard = times.shown(unit.collected_time, zone)
     if silent:
-        heard = times.shown(unit.collected_time, zone) or "never"
-        lines.append(f"OUT OF REACH. Last heard from: {heard}. {silent}")
+        lines.append(f"OUT OF REACH. Last heard from: {heard or 'never'}. {silent}")
+    elif unit.signal:
+        lines.append(f"On Wi-Fi, with a signal of {unit.signal} dBm. Last heard from: {heard}.")
     if unit.lockdown and not lacks.order:
         lines.append("IN LOCKDOWN: it admits nobody until `host release`.")
     lines += site.doors.late_orders([unit]).values()
@@ -93,6 +95,7 @@ def _show_unit(site: "Site", unit: "UnitRecord") -> None:
         {"unit": unit.name, "kind": unit.kind, "customers": len(lacks.wanted)}
         | {"behind": behind, "synced": synced, "reachable": not silent}
         | {"lockdown": bool(unit.lockdown), "order_waits": lacks.order}
+        | {"signal": unit.signal, "heard": heard}
         | {"room": left.voices, "left_out": len(left.left_out)},
         "\n    ".join(lines),
     )
@@ -100,6 +103,7 @@ def _show_unit(site: "Site", unit: "UnitRecord") -> None:
 
 def _self_test(name: str, unit: "Unit") -> bool:
     from ..audio.diagnosis import diagnose
+    from ..link.joining import in_words
 
     facts = {key: value for key, value in unit.description.items() if key != "data"}
     fault = unit.fault() if unit.digests([flash.FAULT, flash.LOGGED_FAULT]) else None
@@ -125,6 +129,9 @@ def _self_test(name: str, unit: "Unit") -> bool:
         f"  clock: {'DS3231' if facts['has_clock'] else 'none, or not set'}",
         f"  alarms: {', '.join(facts['alarms']) or 'none'}",
     ]
+    if wifi := facts.get("wifi"):
+        where = f" (address {wifi['address']}, {wifi['signal']} dBm)" * bool(wifi["address"])
+        lines.append(f"  Wi-Fi: it {in_words(wifi)}{where}")
     if facts.get("lockdown"):
         lines.append("  IN LOCKDOWN: it admits nobody until `host release`.")
     if facts.get("unlocked"):

@@ -1,11 +1,15 @@
 """The commands that look after units."""
 
+import os
+import sys
 from collections.abc import Callable
 from dataclasses import asdict
+from getpass import getpass
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from ..errors import VoxlatchError
 from ..text import count
 from .common import (
     Every,
@@ -23,6 +27,7 @@ from .common import (
 )
 
 if TYPE_CHECKING:
+    from ..link import Wifi
     from ..sync import Advance, Synced
 
 
@@ -35,23 +40,56 @@ def install(
     replace: Annotated[
         bool, typer.Option("--replace", help="This board takes the place of the unit named.")
     ] = False,
+    wifi: Annotated[
+        str | None, typer.Option(metavar="NETWORK", help="For a Pico 2 W to join.")
+    ] = None,
+    service: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="Where on it `host serve --units` is.")
+    ] = None,
+    no_wifi: Annotated[bool, typer.Option("--no-wifi", help="Take it off its network.")] = False,
     site: SiteFolder = None,
     json: Json = False,
 ) -> None:
     """Install or update the firmware, then pair and sync.
 
+    The Wi-Fi password is asked for, unless VOXLATCH_WIFI_PASSWORD has it.
+
     \b
     Examples:
       host install --port /dev/ttyACM0 --name front
+      host install --name front --wifi Office --service 192.168.1.20:8471
       host install --port COM3 --unit line
       host install --name front --replace
     """
     from ..install import install as run
 
+    network = _network(wifi, service, no_wifi)
     with open_site() as store:
-        synced = _told("Installing", lambda bar: run(store, port, unit, name, replace, bar))
+        synced = _told(
+            "Installing", lambda bar: run(store, port, unit, name, replace, bar, network)
+        )
     customers = count(synced.customers, "customer")
     emit(asdict(synced), f"{synced.unit} is installed and paired, and admits {customers}.")
+
+
+def _network(name: str | None, service: str | None, off: bool) -> "Wifi | Literal[False] | None":
+    from ..link import Wifi
+
+    if name is None and service is None:
+        return False if off else None
+    if name is None or service is None or off:
+        raise VoxlatchError("--wifi and --service go together: give both, or --no-wifi alone.")
+    Wifi(name, service)  # a mistake is told before the password is typed
+    password = os.environ.get("VOXLATCH_WIFI_PASSWORD")
+    return Wifi(name, service, _ask_password(name) if password is None else password)
+
+
+def _ask_password(network: str) -> str:
+    if sys.stdin.isatty():
+        return getpass(f"Password of {network} (none for an open network): ")
+    if not (line := sys.stdin.readline()):
+        raise VoxlatchError("There is nobody to ask for the password: set VOXLATCH_WIFI_PASSWORD.")
+    return line.rstrip("\r\n")
 
 
 def sync(
@@ -121,8 +159,10 @@ def repl(port: Port = None, site: SiteFolder = None, json: Json = False) -> None
     Example:
       host repl --port /dev/ttyACM0 && mpremote connect /dev/ttyACM0 resume repl
     """
-    from ..link import connect
+    from ..link import connect, wifi
 
     with open_site() as store, connect(store, port) as unit:
+        if wifi.is_wifi(unit.port):
+            raise VoxlatchError("The REPL is only on USB, and stops the Wi-Fi: plug the unit in.")
         unit.request("repl")
     say("The unit has stopped, and anybody at its port controls it: reset it when you are done.")

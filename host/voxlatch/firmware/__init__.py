@@ -16,7 +16,7 @@ import voxlatch_unit
 from ..errors import VoxlatchError
 from .boards import IMAGES, PICO, Board
 from .flattening import PACKAGE, flat_name, flattened
-from .slimming import slim_all, without_prose
+from .slimming import slim_all, without_prose, without_radio
 
 SOURCE = Path(voxlatch_unit.__file__).parent
 KINDS = ("door", "line")
@@ -26,6 +26,7 @@ _ONLY_FOR = {
     "door": "dialogue/door.py dialogue/reader.py osdp/* i2s.py keypad.py rs485.py wiegand.py",
     "line": "dialogue/line.py dialogue/ringing.py tones/* analogue.py",
 }
+_FOR_A_RADIO = ("wifi/*", "radio.py")
 _PROCESSORS = {1: "x86", 2: "x64", 4: "armv6m", 7: "armv7emsp"}
 _SMALL_INT_BITS = 31
 
@@ -35,20 +36,20 @@ def files(kind: str, mpy: int, board: Board = PICO) -> dict[str, bytes]:
 
     `mpy` is the unit's `sys.implementation._mpy`, or 0 for CPython.
     """
-    archive = modules(kind, mpy)
+    archive = modules(kind, mpy, board)
     if mpy:  # the loader never reads a zip file's index, which would take two blocks
         archive = archive[: zipfile.ZipFile(io.BytesIO(archive)).start_dir]
     return {
         "firmware.zip": archive,
-        "link.zip": _link_only(SOURCE),
+        "link.zip": _link_only(SOURCE, board.radio),
         "kind": kind.encode(),
         "main.py": _loader(board),
     }
 
 
-def modules(kind: str, mpy: int) -> bytes:
+def modules(kind: str, mpy: int, board: Board = PICO) -> bytes:
     """The firmware as a whole zip file."""
-    return _firmware(SOURCE, kind, mpy)
+    return _firmware(SOURCE, kind, mpy, board.radio)
 
 
 def _loader(board: Board) -> bytes:
@@ -58,20 +59,22 @@ def _loader(board: Board) -> bytes:
 
 
 @cache
-def _firmware(package: Path, kind: str, mpy: int) -> bytes:
+def _firmware(package: Path, kind: str, mpy: int, radio: bool) -> bytes:
     if not mpy:
-        return _archive(_packaged(package, _sources(package, kind, "")))
+        return _archive(_packaged(package, _sources(package, kind, "", radio), radio))
     members = {f"{PACKAGE}/": b""}
-    for source, module in _compiled(package, kind, mpy).items():
+    for source, module in _compiled(package, kind, mpy, radio).items():
         name = flat_name(source).replace(".", "/")
         members[name + ("/__init__.mpy" if name == PACKAGE else ".mpy")] = module
     return _archive(members)
 
 
-def _sources(package: Path, kind: str, processor: str) -> list[Path]:
+def _sources(package: Path, kind: str, processor: str, radio: bool) -> list[Path]:
     """The modules that such a unit may import."""
     left_out = ["main.py", "link_only.py"]
     left_out += [name for other in KINDS if other != kind for name in _ONLY_FOR[other].split()]
+    if not radio:
+        left_out += _FOR_A_RADIO
     if processor != "armv7emsp":
         left_out.append("*_m33.py")
     if not processor.startswith("arm"):
@@ -81,10 +84,11 @@ def _sources(package: Path, kind: str, processor: str) -> list[Path]:
 
 
 @cache
-def _compiled(package: Path, kind: str, mpy: int) -> dict[Path, bytes]:
+def _compiled(package: Path, kind: str, mpy: int, radio: bool) -> dict[Path, bytes]:
     """By their sources' paths within the package."""
     every = {source.relative_to(package) for source in package.rglob("*.py")}
-    slimmed = slim_all({s: _text(s).decode() for s in _sources(package, kind, _processor(mpy))})
+    sources = _sources(package, kind, _processor(mpy), radio)
+    slimmed = slim_all({source: _text(source, radio).decode() for source in sources})
     texts = {source.relative_to(package): text for source, text in slimmed.items()}
     return {
         source: _compile(flat_name(source), flattened(source, text, every), mpy)
@@ -101,15 +105,16 @@ def _does_something(text: str) -> bool:
 def code_size(kind: str, mpy: int, *modules: str) -> int:
     """The compiled bytes of those modules and all they import, less what every unit has loaded."""
     added = _with_imports(SOURCE / name for name in modules) - _with_imports([SOURCE / "app.py"])
-    compiled = _compiled(SOURCE, kind, mpy)
+    compiled = _compiled(SOURCE, kind, mpy, False)
     files = [compiled[path] for s in added if (path := s.relative_to(SOURCE)) in compiled]
     # The unix port keeps machine code outside its heap.
     return sum(len(file) for file in files if _processor(mpy).startswith("arm") or not file[2] >> 2)
 
 
 @cache
-def _link_only(package: Path) -> bytes:
-    members = _packaged(package, _with_imports([package / "link_only.py"]))
+def _link_only(package: Path, radio: bool) -> bytes:
+    roots = ["link_only.py", *["link/wifi/network.py"] * radio]
+    members = _packaged(package, _with_imports(package / root for root in roots), radio)
     bare = {name: without_prose(text.decode()).encode() for name, text in members.items()}
     return _archive(bare, zipfile.ZIP_DEFLATED)
 
@@ -133,9 +138,9 @@ def _imports(source: Path) -> Iterable[Path]:
             yield from filter(Path.is_file, paths)
 
 
-def _packaged(package: Path, sources: Iterable[Path]) -> dict[str, bytes]:
+def _packaged(package: Path, sources: Iterable[Path], radio: bool) -> dict[str, bytes]:
     """An archive's members for those sources, as they are, and for their folders."""
-    members = {s.relative_to(package.parent).as_posix(): _text(s) for s in sources}
+    members = {s.relative_to(package.parent).as_posix(): _text(s, radio) for s in sources}
     return members | {name.rpartition("/")[0] + "/": b"" for name in members}
 
 
@@ -188,5 +193,6 @@ def _compile(name: str, text: str, mpy: int) -> bytes:
     return module
 
 
-def _text(source: Path) -> bytes:
-    return source.read_text(encoding="utf-8").encode()
+def _text(source: Path, radio: bool = True) -> bytes:
+    text = source.read_text(encoding="utf-8")
+    return (text if radio else without_radio(text)).encode()

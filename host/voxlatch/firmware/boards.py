@@ -18,6 +18,10 @@ class Board:
     mapped_bytes: int = 0  # of weights, that drivers/mapped.py keeps out of the heap
     radio_blocks: int = 0  # of flash, that the network's code adds to its archives
 
+    @property
+    def radio(self) -> bool:
+        return self.radio_blocks > 0
+
 
 PICO = Board("Raspberry Pi Pico with RP2040", 352, roster.MOST_CUSTOMERS, 0x4005800C, 65536)
 PICO_2 = Board("Raspberry Pi Pico2 with RP2350", 768, 2 * roster.MOST_CUSTOMERS, 0x400D800C)

@@ -150,6 +150,19 @@ def without_prose(source: str) -> str:
     return edited(source, ((s, "pass") for s in statements if isinstance(s.value, ast.Constant)))
 
 
+def without_radio(source: str) -> str:
+    """With no trace of `RADIO`, or of what depends on it, and all else on its own line still."""
+    edits: list[Edit] = []
+    for node in ast.walk(ast.parse(source)) if "RADIO" in source else ():
+        match node:
+            case ast.If(ast.Name("RADIO"), orelse=[]) | ast.Assign([ast.Name("RADIO")]):
+                edits.append((node, ""))
+            case ast.ImportFrom("compat", names):
+                node.names = [name for name in names if name.name != "RADIO"]
+                edits.append((node, ast.unparse(node) if node.names else ""))
+    return edited(source, edits)
+
+
 def _in_place_of(statement: ast.stmt) -> str | None:
     match statement:
         case ast.If(ast.Name("TYPE_CHECKING"), orelse=[]):

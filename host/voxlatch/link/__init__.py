@@ -1,7 +1,8 @@
-"""The host's end of the serial link."""
+"""The host's end of the link, over USB or Wi-Fi."""
 
 from .connection import NotAUnitError, RefusedError
+from .joining import Wifi
 from .reaching import attached, connect, locate
 from .unit import Unit
 
-__all__ = ["NotAUnitError", "RefusedError", "Unit", "attached", "connect", "locate"]
+__all__ = ["NotAUnitError", "RefusedError", "Unit", "Wifi", "attached", "connect", "locate"]

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import serial
@@ -15,7 +16,7 @@ from voxlatch_unit.link.frames import Frame
 from voxlatch_unit.mac import Mac
 
 from ..errors import VoxlatchError
-from . import ports
+from . import ports, wifi
 
 Message = dict[str, Any]
 
@@ -72,9 +73,11 @@ class Welcome:
 
 
 class Connection:
-    def __init__(self, port: str) -> None:
+    def __init__(self, port: str, folder: Path | None = None) -> None:
         self.port = port
-        self._serial = ports.open_port(port)
+        self._serial: wifi.Relayed | serial.Serial = (
+            wifi.Relayed(folder, port) if folder and wifi.is_wifi(port) else ports.open_port(port)
+        )
         self._reader = frames.Reader()
         self._session: frames.Session | None = None
         self._counter = 0
@@ -177,6 +180,9 @@ class Connection:
                 self._wait_for_input()
 
     def _wait_for_input(self) -> None:
+        if isinstance(self._serial, wifi.Relayed):
+            self._serial.wait(_WAIT_S)
+            return
         try:
             select.select([self._serial], [], [], _WAIT_S)
         except (OSError, ValueError):  # on Windows, only a socket can be waited for
@@ -191,6 +197,10 @@ class Connection:
             self._has_answered |= bool(data)
             return data
         except ports.ERRORS as error:
+            if wifi.is_wifi(self.port):
+                raise wifi.NotLinkedError(
+                    "The unit's Wi-Fi link was lost: run the command again when it is back."
+                ) from error
             if self._simulated and not self._has_answered:  # it hangs up on a second host
                 raise VoxlatchError(ports.busy(self.port)) from error
             raise VoxlatchError(

@@ -15,6 +15,7 @@ from ..errors import VoxlatchError
 from . import ports
 
 _LOCKS = "locks"
+_ASKED = "locks/asked"  # a note for each port that is wanted, so that one look serves for all
 _GLANCE_S = 0.5  # longer than `_is_taken` keeps a lock
 _HANDOVER_S = 60.0  # the service first ends any sync or enrolment
 
@@ -26,9 +27,12 @@ def canonical(port: str) -> str:
     return os.path.realpath(port) if os.path.islink(port) else port
 
 
+def name_of(port: str) -> str:
+    return hashlib.sha256(canonical(port).encode()).hexdigest()[:16]
+
+
 def _lock(folder: Path, port: str, purpose: str) -> BaseFileLock:
-    name = hashlib.sha256(canonical(port).encode()).hexdigest()[:16]
-    return FileLock(folder / _LOCKS / f"{name}.{purpose}", mode=0o600, is_singleton=True)
+    return FileLock(folder / _LOCKS / f"{name_of(port)}.{purpose}", mode=0o600, is_singleton=True)
 
 
 @contextmanager
@@ -53,13 +57,18 @@ def _is_taken(lock: BaseFileLock) -> bool:
 
 @contextmanager
 def borrowed(folder: Path, port: str) -> Iterator[None]:
-    (folder / _LOCKS).mkdir(mode=0o700, exist_ok=True)
+    _make_folders(folder)
     slow = f"`host serve` is busy with the unit on {port}: try again when it has finished."
-    with (
-        _taken(_lock(folder, port, "wanted"), _GLANCE_S, ports.busy(port)),
-        _taken(_lock(folder, port, "open"), _HANDOVER_S, slow),
-    ):
-        yield
+    with _taken(_lock(folder, port, "wanted"), _GLANCE_S, ports.busy(port)):
+        if is_served(folder, port):
+            (folder / _ASKED / name_of(port)).touch(0o600)
+        with _taken(_lock(folder, port, "open"), _HANDOVER_S, slow):
+            yield
+
+
+def _make_folders(folder: Path) -> None:
+    for name in (_LOCKS, _ASKED):
+        (folder / name).mkdir(mode=0o700, exist_ok=True)
 
 
 def is_served(folder: Path, port: str) -> bool:
@@ -75,7 +84,7 @@ def is_held(folder: Path, port: str) -> bool:
 
 @contextmanager
 def sole_service(folder: Path) -> Iterator[None]:
-    (folder / _LOCKS).mkdir(mode=0o700, exist_ok=True)
+    _make_folders(folder)
     second = "Another `host serve` is running on this site: use that one, or stop it."
     with _taken(FileLock(folder / _LOCKS / "service", mode=0o600), 0, second):
         yield
@@ -87,6 +96,14 @@ def serving(folder: Path, port: str) -> BaseFileLock:
 
 def keeping_open(folder: Path, port: str) -> BaseFileLock:
     return _lock(folder, port, "open")
+
+
+def take_askings(folder: Path) -> list[str]:
+    """The `name_of` each port that has been asked for since the last look."""
+    names = os.listdir(folder / _ASKED)
+    for name in names:
+        (folder / _ASKED / name).unlink(missing_ok=True)
+    return names
 
 
 def is_wanted(folder: Path, port: str) -> bool:

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 import serial
 from serial.tools import list_ports
+from serial.urlhandler import protocol_socket
 
 from ..errors import VoxlatchError, expect
 
@@ -19,6 +20,14 @@ else:
     import termios
 
     ERRORS = (OSError, termios.error)  # pyserial lets the second through from a port that has gone
+
+
+class _Socket(protocol_socket.Serial):
+    def close(self) -> None:
+        """Without the 0.3 s that pyserial then sleeps."""
+        if self.is_open:
+            self.is_open = False
+            self._socket.close()  # type: ignore[attr-defined]
 
 
 def attached() -> dict[str, str]:
@@ -56,8 +65,9 @@ def is_local(port: str) -> bool:
 
 def open_port(port: str) -> serial.Serial:
     """Opened for this program alone, with reads that never wait."""
+    opener = _Socket if port.startswith("socket://") else serial.serial_for_url
     try:
-        return serial.serial_for_url(port, 115200, timeout=0, write_timeout=5, exclusive=True)
+        return opener(port, 115200, timeout=0, write_timeout=5, exclusive=True)
     except (*ERRORS, ValueError) as error:
         raise VoxlatchError(_advice(port, error)) from error
 

@@ -8,17 +8,16 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Protocol, TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
-from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PublicKey
-from cryptography.hazmat.primitives.hpke import AEAD, KDF, KEM, Suite
 from packaging.version import Version
 
 from voxlatch_unit import BLOCK, VERSION
 from voxlatch_unit.dialogue.digits import spoken
-from voxlatch_unit.link import frames, hpke
-from voxlatch_unit.link.frames import DATA_LIMIT, PROTOCOL, Frame
+from voxlatch_unit.link import frames
+from voxlatch_unit.link.frames import DATA_LIMIT, PROTOCOL
 from voxlatch_unit.speech import STRICTNESS
 from voxlatch_unit.storage import flash, pairing, records, voices
 
@@ -27,14 +26,14 @@ from ..audio import Samples, bands
 from ..errors import VoxlatchError
 from ..firmware.flattening import file_of
 from ..speech import Decision
-from . import ports
-from .connection import Connection, Message, RefusedError, Welcome
+from . import wifi
+from .connection import Connection, Message, RefusedError
+from .pairing import Keyring, greet, seal_key
 from .turns import GaveWayError, Turns
 
 T = TypeVar("T")
 
 RESTART_S = 180.0  # an emulated chip takes that long
-_PAIRING_OFFERS = 5
 ASK_AGAIN_S = 0.2  # during a visit
 _VISIT_S = 200.0  # longer than any visit or call
 
@@ -46,16 +45,12 @@ class Recording:
     whole: bool  # no audio was lost on the way
 
 
-class Keyring(Protocol):
-    """Gives the pairing keys of the units that it knows by their labels."""
-
-    def new_label(self, sealed: bool = True) -> bytes: ...
-    def knows(self, label: bytes) -> bool: ...
-    def key_for(self, label: bytes) -> bytes: ...
-
-
 class Unit:
-    def __init__(self, keys: Keyring, port: str, pair: bool = False) -> None:
+    def __init__(
+        self, keys: Keyring, port: str, pair: bool = False, folder: Path | None = None
+    ) -> None:
+        """`folder` is the site's, through whose service a unit on Wi-Fi is reached."""
+        self._folder = folder
         self.keys = keys
         self.port = port
         self.owner: Any = None  # the site that reached it, of which the link knows nothing
@@ -65,7 +60,7 @@ class Unit:
         self.newly_paired = self._open(pair)
 
     def _open(self, pair: bool) -> bool:
-        self._connection = Connection(self.port)
+        self._connection = Connection(self.port, self._folder)
         try:
             fresh = self._authenticate(pair)
         except BaseException:
@@ -77,54 +72,20 @@ class Unit:
 
     def _authenticate(self, pair: bool) -> bool:
         """Begin a session and get a description. Says whether that took a new pairing."""
-        welcome = self._connection.greet()
-        fresh = pair and welcome.state == pairing.UNPAIRED
-        if welcome.state == pairing.UNPAIRED and not ports.is_local(self.port):
-            raise VoxlatchError(
-                f"Whatever is at {self.port} is not paired, and anybody on a network could pose "
-                "as a new unit: plug it into this computer, and run `host install`."
-            )
-        for _ in range(_PAIRING_OFFERS):  # the offer may be lost while the hello after it arrives
-            if pair and welcome.state == pairing.UNPAIRED:
-                welcome = self._connection.greet(self._offer(welcome))
-        if welcome.state == pairing.UNPAIRED:
-            raise VoxlatchError(f"The unit on {self.port} is not paired yet: run `host sync`.")
-        if welcome.state == pairing.DAMAGED:
-            raise VoxlatchError(
-                f"The pairing of the unit on {self.port} is damaged: "
-                "erase the unit with its jumper, then run `host sync`."
-            )
-        if not self.keys.knows(welcome.label):
-            raise VoxlatchError(
-                f"The unit on {self.port} belongs to another site: name that site with --site, "
-                "restore its latest backup, or erase the unit with its jumper."
-            )
+        welcome, fresh = greet(self._connection, self.keys, pair)
         self.label, key = welcome.label, self.keys.key_for(welcome.label)
         # The key derives from the label, so an attacker cannot downgrade us to no encryption.
         self._connection.begin(welcome, key, encrypted=self.private)
         self.description = self.request("describe")
         if not self.private and self.description.get("protocol", 1) >= frames.ENCRYPTS_FROM:
             self._connection.begin(welcome, key)
+        if wifi.is_wifi(self.port) and self.port != wifi.port_of(self.description["hardware"]):
+            raise VoxlatchError(
+                f"Another board has the key of the unit on {self.port}: run `host retire` on it."
+            )
         tag_label = bytes.fromhex(self.description.get("tag_label", self.label.hex()))
         self.tag_key = self.keys.key_for(tag_label)  # which its roster is made with
         return fresh
-
-    def _offer(self, welcome: Welcome) -> Frame:
-        if pairing.is_sealed(welcome.label):
-            return Frame(frames.SEALED_PAIR, 0, self._seal_new_key(self._connection.public_key()))
-        label = self.keys.new_label(sealed=False)  # for 0.1.0, and good only to update it
-        return Frame(frames.PAIR, 0, label + self.keys.key_for(label))
-
-    def _seal_new_key(self, public_key: bytes) -> bytes:
-        label = self.keys.new_label()
-        suite = Suite(KEM.X25519, KDF.HKDF_SHA256, AEAD.AES_128_GCM)
-        try:
-            recipient = X25519PublicKey.from_public_bytes(public_key)
-            return suite.encrypt(label + self.keys.key_for(label), recipient, hpke.INFO)
-        except ValueError as error:
-            raise VoxlatchError(
-                f"The unit on {self.port} gave an unusable key: check what is on that port."
-            ) from error
 
     @property
     def private(self) -> bool:
@@ -202,7 +163,11 @@ class Unit:
             if isinstance(error, RefusedError):
                 raise
         self.close()
-        keep_trying(lambda: self._open(pair=False))
+        keep_trying(self.reopen)
+
+    def reopen(self) -> None:
+        self.close()
+        self._open(pair=False)
 
     def restart_if_due(self) -> None:
         """New pins and a new model need a restart, and so does the end of a trial left undone."""
@@ -244,9 +209,11 @@ class Unit:
         if self.differing({"model": model}):
             raise VoxlatchError("The unit lacks the site's model: run `host sync`.")
 
-    def stage_key(self) -> None:
-        """Give the unit a new key, for its next switch to bring into force."""
-        self.request("rekey", data=self._seal_new_key(self.request("public-key")["data"]))
+    def stage_key(self) -> bytes:
+        """Give the unit a new key, for its next switch to bring into force. Gives its label."""
+        label, public_key = self.keys.new_label(), self.request("public-key")["data"]
+        self.request("rekey", data=seal_key(self.keys, label, public_key, self.port))
+        return label
 
     def digests(self, paths: Sequence[str] = (), folders: Sequence[str] = ()) -> dict[str, str]:
         """The hash of each of those files that the unit has."""

@@ -40,8 +40,12 @@ def serve(
     mqtt: str | None = None,
     webhook: str | None = None,
     extra: Blueprint | None = None,
+    units: str | None = None,
 ) -> Iterator[Running]:
-    """Serves, in threads, while the block runs. `extra` has more pages, such as the demo's."""
+    """Serves, in threads, while the block runs. `extra` has more pages, such as the demo's.
+
+    `units` is the address at which units on Wi-Fi may call.
+    """
     host, port = _parse(listen)
     tls = _tls(certificate, key)
     if not (tls or is_loopback(host)):
@@ -49,7 +53,7 @@ def serve(
             "The console opens doors, so other computers reach it only over TLS: "
             "give --tls-cert and --tls-key, or listen on 127.0.0.1."
         )
-    service = Service(folder, ports)
+    service = Service(folder, ports, None if units is None else _parse(units))
     app, token = console.create(service, bool(tls), extra)
     server = Server((host, port), app, _THREADS, server_name="Voxlatch")
     server.ssl_adapter, server.max_request_header_size = tls, _MOST_HEADER_BYTES

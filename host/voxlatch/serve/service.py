@@ -3,51 +3,97 @@
 import logging
 import threading
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import CancelledError, Future
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from ..errors import VoxlatchError
-from ..link import lending, locate
+from ..link import lending, locate, wifi
 from ..link.reaching import ports_in_reach
 from ..site import Customer, Site, UnitRecord
 from ..site.audit import CONSENT
 from .enrolment import Enrolment
-from .keeper import PATIENCE_S, Keeper, Status, Work
+from .keeper import PATIENCE_S, Keeper, Status, Syncs, Work
+from .roll_call import RollCall
+
+if TYPE_CHECKING:
+    from ..link.hub import Hub
 
 _SEARCH_S = 1.0
+_WATCH_S = 0.05
+_UNLINKED = Status(trouble="It is not linked over Wi-Fi: check its power and the network.")
+_UNAWAITED = Status(trouble="It is on Wi-Fi: start `host serve` with --units.")
 
 log = logging.getLogger(__name__)
 
 
 class Service:
-    """Holds every unit in reach, and those at `ports`, which it pairs if they are new."""
+    """Holds every unit in reach, and those at `ports`, which it pairs if they are new.
 
-    def __init__(self, folder: Path | None, ports: Sequence[str] = ()) -> None:
+    Units on Wi-Fi may call only at `units`, a host and a port.
+    """
+
+    def __init__(
+        self, folder: Path | None, ports: Sequence[str] = (), units: tuple[str, int] | None = None
+    ) -> None:
         with Site(folder) as site:
             self.folder = site.folder
             # A unit given by its name is found anyway, whenever it is plugged in.
             self._named = [locate(site, port) for port in ports if not site.units.find(port)]
         self.stopping = threading.Event()
         self.outlets: dict[str, str] = {}  # MQTT and the webhook, each with its trouble, if any
+        self.hub: Hub | None = None
+        self._listen = units
         self._keepers: dict[str, Keeper] = {}
+        self._syncs = Syncs()
+        self._on_cables: list[Keeper] = []
+        self._units: list[UnitRecord] = []
+        self._read_at: int | None = None  # the site's version, when those were read
+        self._watched_at: int | None = None
+        self._news: object = None
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             stack.enter_context(lending.sole_service(self.folder))
+            wifi.relay_file(self.folder).unlink(missing_ok=True)  # of one that was killed
+            if self._listen:
+                self.hub = stack.enter_context(self._open_hub(*self._listen))
             stack.callback(self._stop_keepers)
-            self._search()
-            searcher = threading.Thread(target=self._keep_searching, daemon=True)
-            searcher.start()
-            stack.callback(searcher.join)
+            self._roll_call = RollCall(self.status, self.hub)
+            with Site(self.folder) as site:
+                self._search(site)
+            self._read_at = None  # each connection counts for itself
+            for work, seconds in ((self._search, _SEARCH_S), (self._watch, _WATCH_S)):
+                thread = threading.Thread(target=self._repeat, args=[work, seconds], daemon=True)
+                thread.start()
+                stack.callback(thread.join)
             stack.callback(self.stopping.set)
             self._running = stack.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._running.close()
+
+    def _open_hub(self, host: str, port: int) -> "Hub":
+        from ..link.hub import Hub
+
+        try:
+            return Hub(self.folder, host, port, self._nudge)
+        except OSError:
+            raise VoxlatchError(
+                f"Cannot listen on {host}:{port}, which is in use or no IPv4 address of this "
+                "computer's: change --units."
+            ) from None
+
+    @property
+    def units_address(self) -> str | None:
+        return "{}:{}".format(*self.hub.address) if self.hub else None
+
+    def _nudge(self, hardware: str) -> None:
+        if keeper := self._keepers.get(wifi.port_of(hardware)):
+            keeper.nudge()
 
     def _stop_keepers(self) -> None:
         for keeper in self._keepers.values():
@@ -56,46 +102,74 @@ class Service:
         for keeper in self._keepers.values():
             keeper.thread.join(deadline - time.monotonic())
 
-    def _keep_searching(self) -> None:
-        while not self.stopping.wait(_SEARCH_S):
+    def _repeat(self, work: Callable[[Site], None], seconds: float) -> None:
+        while not self.stopping.is_set():
             try:
-                self._search()
-            except VoxlatchError as error:
+                with Site(self.folder) as site:
+                    while not self.stopping.wait(seconds):
+                        work(site)
+            except (VoxlatchError, OSError) as error:
                 log.warning("%s", error)
+                self._read_at = self._watched_at = None
+                self.stopping.wait(_SEARCH_S)
 
-    def _search(self) -> None:
-        with Site(self.folder) as site:
-            self._note_offline(site)
-            # A link in /dev/serial may come to lead to another port.
-            found = {lending.canonical(port): port for port in ports_in_reach(site)}
-            named = {lending.canonical(port): port for port in self._named}
-        ports = {*(found | named).values()}
+    def _watch(self, site: Site) -> None:
+        """One look for all the keepers, which could not each afford one."""
+        if asked := lending.take_askings(self.folder):
+            for port, keeper in self._keepers.items():
+                if lending.name_of(port) in asked:
+                    keeper.nudge()
+        if (version := _version(site)) != self._watched_at:
+            doubts = site.database.value("SELECT total(doubted) FROM units")
+            news = site.database.revision(), doubts, site.fingerprints.newest()
+            if news != self._news:
+                for keeper in self._keepers.values():
+                    keeper.wake()
+            self._watched_at, self._news = version, news
+
+    def _search(self, site: Site) -> None:
+        if (version := _version(site)) != self._read_at:
+            self._units, self._read_at = site.units.all(), version
+            if self.hub:
+                self.hub.admit(site.units.callers(), site.keys.key_for)
+        # A link in /dev/serial may come to lead to another port.
+        found = {lending.canonical(port): port for port in ports_in_reach(self._units)}
+        named = {lending.canonical(port): port for port in self._named}
+        plugged_in = {k.unit_id for k in self._on_cables if k.status.link != "offline"}
+        # A unit takes one host at a time.
+        spare = {u.url for u in self._units if wifi.is_wifi(u.url) and u.id in plugged_in}
+        ports = {*(found | named).values()} - spare
         for port in self._keepers.keys() - ports:
             self._keepers[port].stop()
         self._keepers = {  # replaced whole, since other threads read it
-            port: self._keepers.get(port) or Keeper(self.folder, port, port in named.values())
+            port: self._keepers.get(port)
+            or Keeper(self.folder, port, port in named.values(), self._syncs)
             for port in sorted(ports)
         }
-
-    def _note_offline(self, site: Site) -> None:
-        """For commands to read. A keeper notes that its unit is back."""
-        for unit in site.units.all():
-            if (status := self.status(unit)).link == "offline":
-                site.doors.note(unit, offline=True, trouble=status.trouble)
+        self._on_cables = [keeper for keeper in self._keepers.values() if not keeper.on_wifi]
+        if self._roll_call.take(site, self._units):
+            self._read_at = None
 
     def _keeper(self, unit: UnitRecord) -> Keeper | None:
-        own = [keeper for keeper in self._keepers.values() if keeper.unit_id == unit.id]
-        own = own or [keeper for keeper in self._keepers.values() if keeper.port == unit.url]
+        own = [keeper for keeper in self._on_cables if keeper.unit_id == unit.id]
+        at_url = self._keepers.get(unit.url or "")
+        own = [at_url, *own] if at_url and (at_url.on_wifi or not own) else own
         return max(own, key=lambda keeper: keeper.status.link != "offline", default=None)
 
     def status(self, unit: UnitRecord) -> Status:
         keeper = self._keeper(unit)
-        return keeper.status if keeper else Status(trouble="It is not plugged into this computer.")
+        if not keeper:
+            return Status(trouble="It is not plugged into this computer.")
+        if keeper.on_wifi and not (self.hub and self.hub.is_linked(unit.hardware)):
+            return _UNLINKED if self.hub else _UNAWAITED
+        return keeper.status
 
     def strangers(self, units: Iterable[UnitRecord]) -> dict[str, str]:
         """What is wrong at each port that has none of those units."""
-        claimed = [self._keeper(unit) for unit in units]
-        keepers = (keeper for keeper in self._keepers.values() if keeper not in claimed)
+        units = list(units)
+        claimed = {self._keeper(unit) for unit in units}
+        on_wifi = {unit.id for unit in units if wifi.is_wifi(unit.url)}  # so it needs no cable
+        keepers = (k for k in self._on_cables if k not in claimed and k.unit_id not in on_wifi)
         return {k.port: k.status.trouble for k in keepers if k.status.trouble}
 
     def enrolment(self, customer: Customer) -> Enrolment | None:
@@ -117,7 +191,8 @@ class Service:
         if link == "lent":
             raise VoxlatchError(f"A `host` command is using {unit.name}: try again in a moment.")
         if not keeper or link == "offline":
-            raise VoxlatchError(f"{unit.name} is offline: check its power and its cable.")
+            way = "the network" if wifi.is_wifi(unit.url) else "its cable"
+            raise VoxlatchError(f"{unit.name} is offline: check its power and {way}.")
         return keeper
 
     def send(self, unit: UnitRecord, work: Work) -> Future[None]:
@@ -140,3 +215,8 @@ class Service:
             raise VoxlatchError(f"Somebody else is enrolling at {unit.name}: wait for them.")
         with Site(self.folder) as site:
             site.audit.note(by, CONSENT, customer)
+
+
+def _version(site: Site) -> int:
+    """Changes when any other connection has written to the site."""
+    return site.database.value("PRAGMA data_version")

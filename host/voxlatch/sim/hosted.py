@@ -90,6 +90,7 @@ class HostedBoard:
 
     def power_off(self) -> None:
         child, self._child = self._child, None
+        self._port.socket_used_at = None
         if child:
             child.kill()
             child.communicate()
@@ -107,7 +108,8 @@ class HostedBoard:
         joined = [*world.joined(), 0, 0, 0][:3]
         from_panel = world.over_the_bus(self._pair.read(ms * _FASTEST_BYTES_A_MS), to_unit=True)
         rs485, self._echo = self._echo + from_panel, b""
-        wake = struct.pack(protocol.WAKE, ms, world.grounded(), *joined, bus, len(usb), len(rs485))
+        ways = bus, protocol.WIFI.index(self._port.wifi), len(usb), len(rs485)
+        wake = struct.pack(protocol.WAKE, ms, world.grounded(), *joined, *ways)
         self._answer(wake + usb + rs485 + heard)
         self._serve()
 
@@ -158,6 +160,8 @@ class HostedBoard:
                 world.voice.opened = data.decode()
             case protocol.USB:
                 self._port.write(data)
+            case protocol.SOCKETS:
+                self._port.socket_used_at = world.now if first else None
             case protocol.RS485_OPENED:
                 world.on_bus = True
             case protocol.RS485:

@@ -273,6 +273,9 @@ class Player:
     def _plug(self, _: str) -> None:
         self._port.pulled_after = float("inf")
 
+    def _wifi(self, state: str) -> None:
+        self._port.wifi = state
+
     def _suspend(self, _: str) -> None:
         self._port.suspended = True
 

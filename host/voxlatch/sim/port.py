@@ -17,6 +17,7 @@ class Port:
         self.pulled_after: float = float("inf")  # the cable is out once `bytes_read` gets here
         self.suspended = False  # the host sleeps with its port open
         self.wifi = "up"  # how the unit's other way to a host stands
+        self.socket_used_at: int | None = None  # by its own time, while it has one open
 
     @property
     def connected(self) -> bool:

@@ -13,6 +13,7 @@ from .. import audio, digit_folders
 from ..errors import VoxlatchError
 from .ds3231 import STATES as CLOCK_STATES
 from .signals import DTMF_KEYS
+from .standin.protocol import WIFI
 from .world import WIRES
 
 _LONGEST_WAIT = 30 * 86400
@@ -117,6 +118,7 @@ VERBS: dict[str, tuple[str, str, Callable[[str], Any]]] = {
     "mark": ("", "mark", _choice("")),
     "unplug": ("", "unplug [BYTES]", _count),
     "plug": ("", "plug", _choice("")),
+    "wifi": ("", "wifi " + "|".join(WIFI), _choice(*WIFI)),
     "suspend": ("", "suspend", _choice("")),
     "resume": ("", "resume", _choice("")),
     "power-cut": ("", "power-cut [WRITES]", _count),

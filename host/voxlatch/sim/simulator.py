@@ -39,7 +39,7 @@ class Board(Protocol):
 
 
 class Simulator:
-    """Time runs as fast as it can while a script plays with no panel, and else in real time.
+    """Time runs as fast as it can while a script plays, unless a panel or a network is there.
 
     `state` is a folder that keeps the flash. `firmware` is a MicroPython image, to run on the
     emulated chip in place of `runtime`. `on_event` is called from the simulator's thread.
@@ -194,8 +194,9 @@ class Simulator:
             self._restart()
             return
         self._pair.wait(0)
-        # A panel runs in real time.
-        hurried = (self._player.hurried() or world.voice.playing) and not self._pair.connected
+        # A panel runs in real time, and so does a network.
+        real = self._pair.connected or self._port.socket_used_at is not None
+        hurried = (self._player.hurried() or world.voice.playing) and not real
         ms = self._step_length()
         slow = self._slow_for and self._player.awaits_line(in_visits=self._slow_for == "all")
         seconds = 0 if hurried or self._board.unread else ms / 1000 * (_SLOW_MOTION if slow else 1)
@@ -225,6 +226,8 @@ class Simulator:
             ms = _STEP_IN_LONG_WAIT_MS
         else:
             ms = _STEP_MS
+        if (used_at := self._port.socket_used_at) is not None:  # nothing wakes it for a packet
+            ms = min(ms, _STEP_MS, (world.now - used_at) // 2)
         return max(min([ms, *(due - world.now for due in deadlines)]), self._board.shortest_step)
 
     def _restart(self) -> None:

@@ -236,7 +236,8 @@ class Doors:
 
     def late_orders(self, units: Iterable[UnitRecord]) -> dict[str, str]:
         """A warning for each of those that has yet to confirm its lockdown or its release."""
-        late = [lacks.unit for lacks in map(self.compare, units) if lacks.order]
+        now = (self._units.with_id(unit_id(unit)) or unit for unit in units)
+        late = [unit for unit in now if unit.ordered > unit.obeyed]
         return {
             unit.name: f"{unit.name} is NOT YET in lockdown: the order waits {_UNTIL}"
             if unit.lockdown

@@ -35,6 +35,16 @@ class Fingerprints:
                 *(customer, _TRIES_KEPT),
             )
 
+    def newest(self) -> int:
+        """A mark for `heard_since`."""
+        return self._database.value("SELECT max(id) FROM fingerprints WHERE take IS NULL") or 0
+
+    def heard_since(self, mark: int, unit: int) -> dict[int, int]:
+        """Whom, of those whose voice that unit holds, any unit has heard. Each has a new mark."""
+        sql = """SELECT customer, max(id) FROM fingerprints CROSS JOIN holdings USING (customer)
+                 WHERE id > ? AND take IS NULL AND unit = ? AND stage = 'whole' GROUP BY customer"""
+        return {row[0]: row[1] for row in self._database.run(sql, mark, unit)}
+
     def for_unit(self, customer: int, room: int) -> list[bytes]:
         """Surplus takes, and those of an earlier enrolment, are dropped with age as tries are."""
         self._add_takes(customer)

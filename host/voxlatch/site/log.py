@@ -21,8 +21,9 @@ from .database import Database
 from .rows import Customer, UnitRecord, unit_id
 
 LOST = "lost"  # the unit overwrote entries before they were collected
-EVENTS = (*journal.EVENTS, LOST)
-ALARMS = ("duress", "forced", "propped", "tamper", "locked-out", "crash", LOST)
+SILENT = "silent"  # the service has heard nothing from a unit on Wi-Fi for a minute
+EVENTS = (*journal.EVENTS, LOST, SILENT)
+ALARMS = ("duress", "forced", "propped", "tamper", "locked-out", "crash", LOST, SILENT)
 
 _SLICE = 20_000  # rows read at once, since a reader keeps every change to the site waiting
 _SELECT = """SELECT log.id, log.time, units.name, event, coalesce(customers.name, removed.name),

@@ -96,12 +96,30 @@ class Units:
         for table in ("holdings", "refusals"):
             run(f"DELETE FROM {table} WHERE unit = ?", unit.id)
 
-    def note_port(self, hardware: str, port: str) -> None:
-        """USB tells which board is on a serial port, but nothing tells what is behind a URL."""
+    def note_port(self, hardware: str, port: str, label: bytes | None = None) -> None:
+        """USB tells which board is on a serial port, but nothing tells what is behind a URL.
+
+        On Wi-Fi, `label` is that of the one key that speaks for it from now on.
+        """
         url = port if "://" in port else None
-        if self._select("hardware = ? AND url IS NOT ?", hardware, url):
-            self._database.run("UPDATE units SET url = NULL WHERE url = ?", url)
-            self._database.run("UPDATE units SET url = ? WHERE hardware = ?", url, hardware)
+        if self._select("hardware = ? AND (url, label) IS NOT (?, ?)", hardware, url, label):
+            with self._database.transaction():
+                self._database.run("UPDATE units SET url = NULL WHERE url = ?", url)
+                self._database.run(
+                    """UPDATE units SET url = ?, label = ?, next_label = NULL, signal = NULL
+                       WHERE hardware = ?""",
+                    *(url, label, hardware),
+                )
+
+    def note_next_label(self, hardware: str, label: bytes) -> None:
+        """Until it is heard from again, it may have either key."""
+        sql = "UPDATE units SET next_label = ? WHERE hardware = ? AND label NOT NULL"
+        self._database.run(sql, label, hardware)
+
+    def callers(self) -> dict[bytes, str]:
+        """The boards that may call over Wi-Fi, by the labels of their keys."""
+        sql = "SELECT hardware, label, next_label FROM units WHERE hardware NOT NULL"
+        return {label: row[0] for row in self._database.run(sql) for label in row[1:] if label}
 
     def note_collected(self, unit: UnitRecord) -> None:
         now = int(time.time())
@@ -133,8 +151,10 @@ class Units:
             self.retire(new)
             self._database.run(
                 """UPDATE units SET hardware = ?, kind = ?, board = ?, url = ?, log_position = ?,
-                                    changed = ? WHERE id = ?""",
-                *(new.hardware, new.kind, new.board, new.url, new.log_position, revision, old.id),
+                       changed = ?, next_label = NULL, signal = NULL,
+                       label = (SELECT label FROM units WHERE id = ?) WHERE id = ?""",
+                *(new.hardware, new.kind, new.board, new.url, new.log_position, revision),
+                *(new.id, old.id),
             )
             self._note_empty(old)
 

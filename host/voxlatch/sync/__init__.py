@@ -8,6 +8,7 @@ from voxlatch_unit.storage import pairing, voices
 
 from ..errors import BadTakesError, VoxlatchError
 from ..link import Unit, staging
+from ..link.reaching import note_port
 from ..link.unit import digest
 from ..site import Site, doors
 from ..speech import model_file
@@ -172,8 +173,9 @@ class Sync:
 
     def _change_key(self) -> None:
         if not self._site.keys.is_current(self._unit.label):
-            self._unit.stage_key()
+            self._site.units.note_next_label(self._unit.hardware, self._unit.stage_key())
             staging.switch(self._unit, [pairing.PATH])
+            note_port(self._site, self._unit)
 
     def _send_files(self) -> None:
         wanted = self._wanted()

@@ -139,24 +139,31 @@ class Attendant:
     def __init__(self, site: Site, unit: Unit) -> None:
         self._unit = unit
         self._seen = self._state(site)
-        self._retry_at = float("inf")
+        self.retry_at = float("inf")
 
     def _state(self, site: Site) -> object:
         record = site.units.with_hardware(self._unit.hardware)
         return site.database.revision(), record and record.doubted
 
+    def has_work(self, site: Site) -> bool:
+        return self._state(site) != self._seen
+
     def attend(self, site: Site, anyway: bool = False) -> bool:
         """Never waits for a visit to end. Says whether the site had changed."""
         state, seen, unit = self._state(site), self._seen, self._unit
-        if anyway or state != seen or time.monotonic() >= self._retry_at:
-            self._seen, self._retry_at = state, float("inf")
+        if anyway or state != seen or time.monotonic() >= self.retry_at:
+            self._seen, self.retry_at = state, float("inf")
             try:
-                if site.doors.compare(site.units.of(unit)).access:
+                record = site.units.of(unit)
+                if record.ordered > record.obeyed:  # before the comparison, which is slower
+                    with suppress(RefusedError), unit.turns.take(urgent=True):
+                        send_order(site, unit)
+                if site.doors.compare(record).access:
                     with unit.turns.take(urgent=True):
                         send_access(site, unit)
             except VoxlatchError as error:  # the site goes on saying that the unit lacks it
                 busy = isinstance(error, RefusedError) and error.reason == "busy"
-                self._retry_at = time.monotonic() + (2 * ASK_AGAIN_S if busy else _RETRY_S)
+                self.retry_at = time.monotonic() + (2 * ASK_AGAIN_S if busy else _RETRY_S)
         return state != seen
 
 

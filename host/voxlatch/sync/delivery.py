@@ -7,9 +7,8 @@ from contextlib import suppress
 
 from ..errors import VoxlatchError
 from ..link import Unit, connect, lending
-from ..link.reaching import port_of, unit_at
+from ..link.reaching import port_of, ports_of, unit_at
 from ..site import Customer, Done, Site, UnitRecord
-from ..site.doors import Difference
 from . import Advance, Sync, UnitFullError
 from .access import send_access
 
@@ -29,7 +28,9 @@ def deliver(
     which units have it.
     """
     behind = [d.unit for d in map(site.doors.compare, site.units.all()) if d.access or d.files]
-    troubles, reached = _hasten(site, behind, {}, about, lambda lacks: lacks.pending)
+    troubles, reached = _hasten(
+        site, behind, {}, lambda now: site.doors.compare(now, about).pending
+    )
     for record in behind:
         if record.name in reached and site.doors.compare(record).files:
             try:
@@ -42,7 +43,7 @@ def deliver(
 
 def deliver_orders(site: Site, units: list[UnitRecord], ports: Mapping[int, str] = {}) -> Troubles:
     """Their lockdown or release. `ports` has, by id, any at which the site would not look."""
-    return _hasten(site, units, ports, None, lambda lacks: lacks.order)[0]
+    return _hasten(site, units, ports, lambda now: now.ordered > now.obeyed)[0]
 
 
 def unit_meant(site: Site, port: str | None) -> tuple[list[UnitRecord], dict[int, str]]:
@@ -73,42 +74,49 @@ def _hasten(
     site: Site,
     units: list[UnitRecord],
     ports: Mapping[int, str],
-    about: Done | Customer | None,
-    awaited: Callable[[Difference], bool],
+    awaited: Callable[[UnitRecord], bool],
 ) -> tuple[Troubles, set[str]]:
-    """Each unit has a thread, so that a dead one holds up no other. Gives those it connected to."""
+    """Wait for those whose port another has. Gives the others too, if it connected to them.
+
+    Each of those has a thread, so that a dead one holds up no other.
+    """
     troubles: Troubles = {}
-    reached = set()
+    reached, threads, taken = set(), [], {}
 
-    def reach(own: Site, record: UnitRecord, port: str) -> None:
-        deadline = time.monotonic() + PATIENCE_S
-        while (served := lending.is_served(own.folder, port)) or lending.is_held(own.folder, port):
-            lacks = own.doors.compare(record, about)
-            now = lacks.unit
-            stuck = now.offline or (now.trouble and now.doubted is not None and not lacks.order)
-            if not awaited(lacks):
-                return
-            if time.monotonic() > deadline or (served and stuck):
-                raise VoxlatchError((served and now.trouble) or "It has yet to confirm that.")
-            time.sleep(_LOOK_S)
-        with connect(own, ports.get(record.id, record.name)) as unit:
-            _send(own, unit)
-        reached.add(record.name)
-
-    def run(record: UnitRecord, port: str) -> None:
+    def run(record: UnitRecord) -> None:
         try:
-            with Site(site.folder) as own:
-                reach(own, record, port)
+            with Site(site.folder) as own, connect(own, ports.get(record.id, record.name)) as unit:
+                _send(own, unit)
+            reached.add(record.name)
         except VoxlatchError as error:
             troubles[record.name] = str(error)
 
-    threads = []
-    for record in units:
-        if port := ports.get(record.id) or port_of(record):
-            threads.append(threading.Thread(target=run, args=[record, port], daemon=True))
-            threads[-1].start()
-        else:
+    def begin(record: UnitRecord) -> None:
+        threads.append(threading.Thread(target=run, args=[record], daemon=True))
+        threads[-1].start()
+
+    for record, found in zip(units, ports_of(units), strict=True):
+        if not (port := ports.get(record.id) or found):
             troubles[record.name] = NOT_ATTACHED
+        elif (served := lending.is_served(site.folder, port)) or lending.is_held(site.folder, port):
+            taken[record.id] = port, served
+        else:
+            begin(record)
+    deadline = time.monotonic() + PATIENCE_S
+    while taken:
+        waiting, taken, began = taken, {}, time.monotonic()
+        for now in site.units.all():
+            if now.id not in waiting or not awaited(now):
+                continue
+            port, served = waiting[now.id]
+            doubted = now.trouble and now.doubted is not None and now.ordered <= now.obeyed
+            if not (served or lending.is_held(site.folder, port)):
+                begin(now)
+            elif began > deadline or (served and (now.offline or doubted)):
+                troubles[now.name] = (served and now.trouble) or "It has yet to confirm that."
+            else:
+                taken[now.id] = port, served
+        time.sleep(max(_LOOK_S, time.monotonic() - began) * bool(taken))
     for thread in threads:
         thread.join()
     return dict(sorted(troubles.items())), reached

@@ -12,13 +12,13 @@ from .. import firmware
 from ..errors import VoxlatchError
 from ..firmware import boards
 from ..link import Unit
+from ..methods import IMPLEMENTATIONS
 
 FLOOR = 25_000
 # Loaded code takes at least so much more than its files, for its names and objects.
 _LOADED = 1.15
 _MODULES = {
-    "default": ("speech/front_end.py", "speech/matcher.py"),
-    "cepstrum": ("speech/cepstrum/__init__.py",),
+    **{name: each.firmware for name, each in IMPLEMENTATIONS.items()},
     "osdp": ("dialogue/reader.py",),
     "digits": ("dialogue/digits.py",),
 }

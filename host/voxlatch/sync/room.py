@@ -53,7 +53,7 @@ def _blocks_for_voices(site: Site, unit: UnitRecord) -> int:
     files = model_file(site.config.method()), *site.config.prompts(unit).values()
     taken = sum(blocks(len(file)) for file in files) + 2 * sum(ARCHIVES.values())
     taken += journal.FILES + WORKING_BLOCKS + _SMALL_BLOCKS + most_codes(unit) // _CODES_A_BLOCK
-    free = _board(unit).flash_blocks - taken
+    free = _board(unit).flash_blocks - 2 * _board(unit).radio_blocks - taken
     most_files = len(site.config.asks(unit)) * free // _blocks_a_voice(site, unit)
     return free - most_files // _FILES_A_BLOCK
 

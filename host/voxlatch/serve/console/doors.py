@@ -7,7 +7,7 @@ from flask import Blueprint, g, redirect, render_template, request, url_for
 from werkzeug import Response
 
 from ... import orders, times
-from ...site import UnitRecord, backup
+from ...site import UnitRecord
 from ...sync.delivery import deliver_orders
 from ...text import some
 from .pages import (
@@ -59,12 +59,6 @@ def _for_a_manager(units: list) -> dict:
         "strangers": service().strangers(units),
         "outlets": [trouble for trouble in service().outlets.values() if trouble],
         "offers": site().offers.all(),
-        "steps": {
-            "unit": bool(units),
-            "people": bool(site().customers.search("", None, 0, 0)[1]),
-            "account": bool(site().accounts.all()),
-            "backup": bool(backup.last_time(site())),
-        },
     }
 
 

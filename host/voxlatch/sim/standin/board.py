@@ -4,6 +4,7 @@ import sys
 
 MACHINE, FLASH_BLOCKS = sys.argv[4], int(sys.argv[5])
 RP2350 = "RP2350" in MACHINE
+RADIO = "Pico 2 W" in MACHINE
 WATCHDOG, UART = (0x400D8000, 0x40070000) if RP2350 else (0x40058000, 0x40034000)
 
 # The flash below the filesystem, of which the firmware uses the top. It is not kept.

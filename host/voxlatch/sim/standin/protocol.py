@@ -21,11 +21,13 @@ SCRATCH = 15  # the value of the watchdog's first scratch register, which a rese
 RS485_OPENED = 16
 RS485 = 17  # bytes for the pair
 PROMPT_OPENED = 18  # its name
+SOCKETS = 19  # how many are open; sent whenever one is used
 
 STARTED, FLUSHED, STOPPED = range(3)
 
 # Milliseconds gone by, grounded pins, three sets of pins that held keys join, the state of the bus,
-# and how many bytes of USB and of RS-485 input follow. After those, the ear's words if it runs.
-WAKE = "<IIIIIBHH"
+# that of the Wi-Fi, and how many bytes of USB and of RS-485 input follow. After those, the ear's
+# words if it runs.
+WAKE = "<IIIIIBBHH"
 PORT_CLOSED, PORT_OPEN, BUS_ASLEEP = range(3)
 WIFI = ("up", "down", "refusing", "hung")  # the network, or for the last the radio itself

@@ -18,6 +18,7 @@ class Outside:
     grounded = 0
     joined: tuple = ()
     bus = protocol.PORT_CLOSED
+    wifi = 0
     frame = 1  # the bus's own count
     usb = b""
     usb_taken = 0
@@ -66,7 +67,7 @@ def sleep_ms(ms: int) -> None:
     Outside.usb, Outside.usb_taken = Outside.usb[Outside.usb_taken :], 0
     tell(protocol.SLEEP, ms, len(Outside.usb))
     answer = struct.unpack(protocol.WAKE, ask(struct.calcsize(protocol.WAKE)))
-    ms, Outside.grounded, Outside.bus, usb_size, rs485_size = answer[:2] + answer[5:]
+    ms, Outside.grounded, Outside.bus, Outside.wifi, usb_size, rs485_size = answer[:2] + answer[5:]
     Outside.joined = answer[2:5]
     Outside.ms += ms
     Outside.usb += receive(usb_size)
