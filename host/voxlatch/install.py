@@ -97,7 +97,7 @@ def _make_a_unit(site: Site, port: str, kind: str, advance: Advance) -> list[str
         if wireless.is_wifi(port):
             raise
         set_aside = bootstrap(port, kind, advance)
-        keep_trying(lambda: _pair(site, port))
+        keep_trying(lambda: _pair(site, port), port)
         return [f"A program that was on the Pico is kept there as {file}." for file in set_aside]
 
 

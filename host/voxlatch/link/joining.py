@@ -114,5 +114,5 @@ def _look(unit: Unit) -> Message:
     except VoxlatchError:
         if not wifi.is_wifi(unit.port):
             raise
-    unit.patiently(lambda: keep_trying(unit.reopen))  # the link that it was told over has gone
+    unit.patiently(lambda: keep_trying(unit.reopen, unit.port))  # it has left the old link
     return unit.description["wifi"]

@@ -4,6 +4,8 @@ import errno
 import ipaddress
 import os
 import sys
+from collections.abc import Callable
+from typing import Any
 from urllib.parse import urlsplit
 
 import serial
@@ -65,7 +67,7 @@ def is_local(port: str) -> bool:
 
 def open_port(port: str) -> serial.Serial:
     """Opened for this program alone, with reads that never wait."""
-    opener = _Socket if port.startswith("socket://") else serial.serial_for_url
+    opener: Callable[..., Any] = _Socket if port.startswith("socket://") else serial.serial_for_url
     try:
         return opener(port, 115200, timeout=0, write_timeout=5, exclusive=True)
     except (*ERRORS, ValueError) as error:

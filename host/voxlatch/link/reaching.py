@@ -69,11 +69,6 @@ def locate(site: Owner, port: str | None) -> str:
     return found
 
 
-def ports_in_reach(units: Iterable[Known]) -> set[str]:
-    """Those of every Pico attached, and the URLs where those units were last reached."""
-    return {*ports.attached(), *(unit.url for unit in units if unit.url)}
-
-
 def attached(site: Owner) -> list[str]:
     """The names of the site's units that are plugged in, or were last reached at a URL."""
     units = site.units.all()

@@ -34,6 +34,7 @@ from .turns import GaveWayError, Turns
 T = TypeVar("T")
 
 RESTART_S = 180.0  # an emulated chip takes that long
+_REOPEN_S = 0.2
 ASK_AGAIN_S = 0.2  # during a visit
 _VISIT_S = 200.0  # longer than any visit or call
 
@@ -163,7 +164,7 @@ class Unit:
             if isinstance(error, RefusedError):
                 raise
         self.close()
-        keep_trying(self.reopen)
+        keep_trying(self.reopen, self.port)
 
     def reopen(self) -> None:
         self.close()
@@ -364,11 +365,13 @@ def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def keep_trying(attempt: Callable[[], object]) -> None:
-    """A port goes away while its unit restarts."""
+def keep_trying(attempt: Callable[[], object], port: str) -> None:
+    """A port goes away while its unit restarts. One that is opened before that may be renamed."""
     deadline = time.monotonic() + RESTART_S
+    pause = 0.01 if port.startswith("socket://") else _REOPEN_S
     while True:
-        time.sleep(0.2)
+        time.sleep(pause)
+        pause = min(2 * pause, _REOPEN_S)
         try:
             attempt()
             return

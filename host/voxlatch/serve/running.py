@@ -42,7 +42,7 @@ def serve(
     extra: Blueprint | None = None,
     units: str | None = None,
 ) -> Iterator[Running]:
-    """Serves, in threads, while the block runs. `extra` has more pages, such as the demo's.
+    """Serves, in threads, while the block runs. `extra` has more pages, for a throw-away site.
 
     `units` is the address at which units on Wi-Fi may call.
     """
@@ -53,7 +53,7 @@ def serve(
             "The console opens doors, so other computers reach it only over TLS: "
             "give --tls-cert and --tls-key, or listen on 127.0.0.1."
         )
-    service = Service(folder, ports, None if units is None else _parse(units))
+    service = Service(folder, ports, None if units is None else _parse(units), picos=not extra)
     app, token = console.create(service, bool(tls), extra)
     server = Server((host, port), app, _THREADS, server_name="Voxlatch")
     server.ssl_adapter, server.max_request_header_size = tls, _MOST_HEADER_BYTES

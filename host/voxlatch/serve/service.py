@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Self
 
 from ..errors import VoxlatchError
 from ..link import lending, locate, wifi
-from ..link.reaching import ports_in_reach
+from ..link import ports as serial_ports
 from ..site import Customer, Site, UnitRecord
 from ..site.audit import CONSENT
 from .enrolment import Enrolment
@@ -32,11 +32,16 @@ log = logging.getLogger(__name__)
 class Service:
     """Holds every unit in reach, and those at `ports`, which it pairs if they are new.
 
-    Units on Wi-Fi may call only at `units`, a host and a port.
+    Units on Wi-Fi may call only at `units`, a host and a port. Without `picos` it leaves those
+    that are plugged in to another site's service.
     """
 
     def __init__(
-        self, folder: Path | None, ports: Sequence[str] = (), units: tuple[str, int] | None = None
+        self,
+        folder: Path | None,
+        ports: Sequence[str] = (),
+        units: tuple[str, int] | None = None,
+        picos: bool = True,
     ) -> None:
         with Site(folder) as site:
             self.folder = site.folder
@@ -45,7 +50,7 @@ class Service:
         self.stopping = threading.Event()
         self.outlets: dict[str, str] = {}  # MQTT and the webhook, each with its trouble, if any
         self.hub: Hub | None = None
-        self._listen = units
+        self._listen, self._picos = units, picos
         self._keepers: dict[str, Keeper] = {}
         self._syncs = Syncs()
         self._on_cables: list[Keeper] = []
@@ -133,7 +138,11 @@ class Service:
             if self.hub:
                 self.hub.admit(site.units.callers(), site.keys.key_for)
         # A link in /dev/serial may come to lead to another port.
-        found = {lending.canonical(port): port for port in ports_in_reach(self._units)}
+        in_reach = [
+            *(serial_ports.attached() if self._picos else ()),
+            *(u.url for u in self._units if u.url),
+        ]
+        found = {lending.canonical(port): port for port in in_reach}
         named = {lending.canonical(port): port for port in self._named}
         plugged_in = {k.unit_id for k in self._on_cables if k.status.link != "offline"}
         # A unit takes one host at a time.
