@@ -123,9 +123,9 @@ def test_broken_firmware_is_rolled_back_and_says_why(door, tmp_path, monkeypatch
     change, words = BROKEN[fault]
     keep_trying = link_unit.keep_trying
 
-    def hurried(attempt):  # so that the trial's 90 s pass quickly
+    def hurried(*arguments):  # so that the trial's 90 s pass quickly
         door.sim.do("wait 100")
-        keep_trying(attempt)
+        keep_trying(*arguments)
 
     if words == "Unconfirmed":
         monkeypatch.setattr(link_unit, "keep_trying", hurried)
