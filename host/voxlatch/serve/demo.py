@@ -17,7 +17,8 @@ from werkzeug import Response
 from .. import audio
 from ..demo import VOICES
 from ..errors import VoxlatchError
-from ..link import connect
+from ..install import install
+from ..link import Wifi, connect
 from ..sim import Simulator
 from ..sim.live import LiveDoor
 from ..sim.world import Event
@@ -29,7 +30,8 @@ from .running import Running, serve
 
 _FOLDERS = "voxlatch-demo-"
 _FRONT, _SPEAKER = "Front door", "Demo customer"
-_UNITS = {_FRONT: "door", "Store room": "door", "Office line": "line"}
+_ON_WIFI = "Store room"
+_UNITS = {_FRONT: "door", _ON_WIFI: "door", "Office line": "line"}
 _GROUPS = {
     "Staff": "mon-fri 07:30-19:00, sat 09:00-13:00",
     "Cleaners": "mon-fri 18:00-21:00, sat 22:00-02:00",
@@ -50,10 +52,10 @@ _DEEDS = {
 class _Door:
     """A simulated unit, at which the chosen voice answers every prompt."""
 
-    def __init__(self, kind: str) -> None:
+    def __init__(self, kind: str, board: str) -> None:
         self.kind, self.voice, self._said = kind, "customer", 0
         self.answered = threading.Event()
-        self.sim = Simulator(kind, on_event=self._answer)
+        self.sim = Simulator(kind, on_event=self._answer, board=board)
 
     def _answer(self, event: Event) -> None:
         if event["event"] == "prompt" and event["name"] in ("speak", "again"):
@@ -73,7 +75,10 @@ def furnished(listen: str) -> Iterator[Running]:
     """Its link leads to the page for the user's own voice."""
     with ExitStack() as stack:
         folder = stack.enter_context(_throw_away_folder())
-        doors = {name: _Door(kind) for name, kind in _UNITS.items()}
+        doors = {
+            name: _Door(kind, "pico2w" if name == _ON_WIFI else "pico")
+            for name, kind in _UNITS.items()
+        }
         for door in doors.values():
             stack.enter_context(door.sim)
         live = stack.enter_context(LiveDoor(folder / "door"))
@@ -85,8 +90,19 @@ def furnished(listen: str) -> Iterator[Running]:
                 sync(new, unit)
         pages = _virtual_door(doors[_FRONT])
         own_voice.add_page(pages, live)
-        running = stack.enter_context(serve(folder, _free(listen), extra=pages))
+        running = stack.enter_context(
+            serve(folder, _free(listen), extra=pages, units="127.0.0.1:0")
+        )
+        joining = threading.Thread(target=_put_on_wifi, args=[doors[_ON_WIFI].sim, running])
+        joining.start()
+        stack.callback(joining.join)
         yield replace(running, url=f"{running.url}&then={own_voice.RULE}")
+
+
+def _put_on_wifi(sim: Simulator, running: Running) -> None:
+    with Site(running.service.folder) as own:
+        install(own, sim.port, wifi=Wifi("Demo network", str(running.service.units_address)))
+    sim.do("unplug")
 
 
 @contextmanager
@@ -137,9 +153,9 @@ def _furnish(new: Site, doors: dict[str, _Door]) -> None:
     new.database.run("UPDATE customers SET enrolled = ? WHERE enrolled", int(morning.timestamp()))
     visits = (
         (_FRONT, speaker.code, "customer"),
-        ("Store room", speaker.code, "impostor"),
+        (_ON_WIFI, speaker.code, "impostor"),
         ("Office line", speaker.code, "customer"),
-        ("Store room", caretaker.code, "customer"),
+        (_ON_WIFI, caretaker.code, "customer"),
         (_FRONT, courier.visitor_code, "customer"),
         (_FRONT, speaker.code, "customer"),
     )

@@ -244,6 +244,10 @@ def test_the_demos_door_works_and_its_pages_suit_a_phone_and_a_screen_reader(tab
         press(tab, "Key the code and speak")
         sees(tab, "Unlocked")
         press(tab, "Force the door")
+        follow(tab, "Doors")
+        expect(tab.get_by_role("region", name="Store room")).to_contain_text("Wi-Fi")
+        press(tab, "Open Store room")
+        sees(tab, "Opened Store room.")
         follow(tab, "People", "Demo customer")
         paths = [
             "/",
