@@ -3,20 +3,15 @@ import json
 import os
 import shutil
 import sys
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
 
 import pytest
 
-from tests import quick
-from tests.quick import forking, loops, remembering
 from tests.rig import named, rig_of
 from voxlatch import cli
-from voxlatch.sim import hosted
 from voxlatch.site import Site
-from voxlatch_unit.speech import analyser, digits, front_end, matcher
 
 ROOT = Path(__file__).parent.parent
 SPEECH = Path(os.environ.get("VOXLATCH_SPEECH", ROOT.parent / "shared" / "speech"))
@@ -25,7 +20,7 @@ slow = pytest.mark.skipif(not THOROUGH, reason="slow: set VOXLATCH_THOROUGH=1")
 
 
 def sampled(cases, every):
-    """One case in so many, or all of them when the tests are thorough, as in CI."""
+    """One case in so many, or all of them when the tests are thorough."""
     return list(cases)[:: 1 if THOROUGH else every]
 
 
@@ -34,6 +29,11 @@ def missing(reason):
     if os.environ.get("CI") == "true":
         pytest.fail(reason)
     pytest.skip(reason)
+
+
+def pytest_itemcollected(item):
+    if "uf2" in item.fixturenames or item.path.name == "test_chip_pico2.py":
+        item.add_marker("chip")
 
 
 @pytest.fixture(scope="session")
@@ -63,25 +63,9 @@ def quick_sockets():
         yield
 
 
-@pytest.fixture(scope="session", autouse=True)
-def quick_units(tmp_path_factory):
-    with ExitStack() as stack:
-        if not THOROUGH:
-            boot = quick.boot_script(tmp_path_factory.mktemp("quick"))
-            stack.enter_context(mock.patch.object(hosted, "_BOOT", boot))
-            stack.enter_context(remembering.speech_results())
-        if not THOROUGH and sys.platform == "linux":
-            forker = stack.enter_context(forking.forker(hosted._LIBRARIES))
-            stack.enter_context(mock.patch.object(hosted, "subprocess", forker))
-        yield
-
-
 @pytest.fixture
-def quick_products(monkeypatch):
-    """For tests that run the firmware's verifier in this process, and are not about its loops."""
-    for module in () if THOROUGH else (analyser, digits, front_end, matcher):
-        for name in {"correlate", "mix", "project"} & vars(module).keys():
-            monkeypatch.setattr(module, name, getattr(loops, name))
+def quick_products():
+    pass
 
 
 @pytest.fixture

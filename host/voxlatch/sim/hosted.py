@@ -4,6 +4,8 @@ import shutil
 import struct
 import subprocess
 import sys
+import tempfile
+from functools import cache
 from pathlib import Path
 
 import cryptography
@@ -19,6 +21,7 @@ from .world import World
 
 _BOOT = str(Path(__file__).parent / "standin" / "boot.py")
 _LIBRARIES = str(Path(cryptography.__file__).parents[1])  # CPython has no AES of its own
+_LOOPS = str(firmware.SOURCE / "speech" / "loops.py")
 _BLOCK_SIZE = 4096
 _USB_BUFFER = 512
 _FASTEST_BYTES_A_MS = 23  # on the RS-485 pair
@@ -48,7 +51,8 @@ class HostedBoard:
         self._unique_id = unique_id
         self._board = board
         if runtime == "cpython":
-            self._command, self._extra, mpy = [sys.executable, "-BESs", _BOOT], [_LIBRARIES], 0
+            self._command, mpy = [sys.executable, "-BESs", _BOOT], 0
+            self._extra = [_LIBRARIES, _bytecode_folder().name, _LOOPS]
         else:
             program, mpy = _micropython()
             self._command, self._extra = [program, "-X", "heapsize=800k", _BOOT], ["littlefs.img"]
@@ -192,6 +196,12 @@ class HostedBoard:
         if self._wiegand:
             self._world.take_wiegand(self._wiegand + bits)
         self._wiegand = "" if self._wiegand else bits
+
+
+@cache
+def _bytecode_folder() -> tempfile.TemporaryDirectory[str]:
+    """Shared by this process's CPython units, and deleted when it ends."""
+    return tempfile.TemporaryDirectory(prefix="voxlatch-bytecode-", ignore_cleanup_errors=True)
 
 
 def _micropython() -> tuple[str, int]:

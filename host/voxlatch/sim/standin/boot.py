@@ -1,6 +1,7 @@
 """Starts `main.py`.
 
-Arguments: ID, RESET_CAUSE, SCRATCH, MACHINE, FLASH_BLOCKS, then IMAGE FILE... or LIBRARIES.
+Arguments: ID, RESET_CAUSE, SCRATCH, MACHINE, FLASH_BLOCKS, then IMAGE FILE... under MicroPython,
+or LIBRARIES BYTECODE LOOPS under CPython.
 """
 
 import gc
@@ -36,11 +37,12 @@ if sys.implementation.name == "micropython":
     gc.collect()
     ballast = bytearray(gc.mem_free() - _PICO_HEAP)  # type: ignore[attr-defined]
 else:
+    __import__("cpython").install(*sys.argv[7:9])
     sys.path[:] = sys.path[1:] + sys.argv[6:7]
     __import__("cryptography.hazmat.primitives.ciphers")  # while `sys` is still the real one
     runtime.install()
     flash.use_folder(board.FLASH_BLOCKS)
-    runtime.overlay("gc", mem_free=lambda: 0)
+    runtime.overlay("gc", mem_free=lambda: 0, collect=lambda: None)  # CPython counts references
 
 flash.watch_prompts()
 wire.sleep_ms(0)  # learn the state of the pins

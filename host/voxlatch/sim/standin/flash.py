@@ -66,7 +66,8 @@ def mount_image(path: str, new_files: list[str]) -> None:
 
 def _watch_writes(event: str, arguments: tuple) -> None:
     opens_to_write = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
-    if (opens_to_write or event in ("os.rename", "os.remove", "os.mkdir")) and not _power_holds():
+    writes = opens_to_write or event in ("os.rename", "os.remove", "os.mkdir")
+    if writes and not os.path.isabs(arguments[0]) and not _power_holds():  # not the bytecode
         wire.end(protocol.POWER_FAILED)
 
 
