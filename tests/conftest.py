@@ -5,7 +5,6 @@ import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from unittest import mock
 
 import pytest
 
@@ -54,13 +53,6 @@ def uf2():
     if "VOXLATCH_UF2" not in os.environ:
         pytest.skip("set VOXLATCH_UF2 to an RPI_PICO image to test on the emulated chip")
     return Path(os.environ["VOXLATCH_UF2"])
-
-
-@pytest.fixture(scope="session", autouse=True)
-def quick_sockets():
-    """pyserial sleeps 0.3 s after closing a socket, which would be most of many tests' time."""
-    with mock.patch("serial.urlhandler.protocol_socket.time"):
-        yield
 
 
 @pytest.fixture

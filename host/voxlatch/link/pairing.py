@@ -10,7 +10,7 @@ from voxlatch_unit.link.frames import Frame
 from voxlatch_unit.storage import pairing
 
 from ..errors import VoxlatchError
-from . import ports
+from . import legacy, ports
 from .connection import Connection, Welcome
 
 _OFFERS = 5
@@ -55,8 +55,8 @@ def _offer(connection: Connection, keys: Keyring, welcome: Welcome) -> Frame:
     if pairing.is_sealed(welcome.label):
         sealed = seal_key(keys, keys.new_label(), connection.public_key(), connection.port)
         return Frame(frames.SEALED_PAIR, 0, sealed)
-    label = keys.new_label(sealed=False)  # for 0.1.0, and good only to update it
-    return Frame(frames.PAIR, 0, label + keys.key_for(label))
+    label = keys.new_label(sealed=False)
+    return legacy.offer(label, keys.key_for(label))
 
 
 def seal_key(keys: Keyring, label: bytes, public_key: bytes, port: str) -> bytes:

@@ -16,7 +16,6 @@ from packaging.version import Version
 
 from voxlatch_unit import BLOCK, VERSION
 from voxlatch_unit.dialogue.digits import spoken
-from voxlatch_unit.link import frames
 from voxlatch_unit.link.frames import DATA_LIMIT, PROTOCOL
 from voxlatch_unit.speech import STRICTNESS
 from voxlatch_unit.storage import flash, pairing, records, voices
@@ -26,7 +25,7 @@ from ..audio import Samples, bands
 from ..errors import VoxlatchError
 from ..firmware.flattening import file_of
 from ..speech import Decision
-from . import wifi
+from . import legacy, wifi
 from .connection import Connection, Message, RefusedError
 from .pairing import Keyring, greet, seal_key
 from .turns import GaveWayError, Turns
@@ -77,9 +76,9 @@ class Unit:
         self.label, key = welcome.label, self.keys.key_for(welcome.label)
         # The key derives from the label, so an attacker cannot downgrade us to no encryption.
         self._connection.begin(welcome, key, encrypted=self.private)
-        self.description = self.request("describe")
-        if not self.private and self.description.get("protocol", 1) >= frames.ENCRYPTS_FROM:
-            self._connection.begin(welcome, key)
+        self.description = legacy.DESCRIPTION | self.request("describe")
+        if not self.private:
+            legacy.encrypt_if_able(self._connection, welcome, key, self.description)
         if wifi.is_wifi(self.port) and self.port != wifi.port_of(self.description["hardware"]):
             raise VoxlatchError(
                 f"Another board has the key of the unit on {self.port}: run `host retire` on it."
@@ -95,9 +94,7 @@ class Unit:
 
     def check_private(self) -> None:
         if not self.private:
-            raise VoxlatchError(
-                "The unit still has a key that 0.1.0 sent in the clear: run `host install`."
-            )
+            raise legacy.exposed_key_error()
 
     def close(self) -> None:
         self._connection.close()
@@ -105,7 +102,7 @@ class Unit:
     @property
     def mode(self) -> str:
         """`service`, `trial` for firmware that awaits `confirm`, or `link-only`."""
-        return self.description.get("mode", "service")
+        return self.description["mode"]
 
     def patiently(self, work: Callable[[], T]) -> T:
         """Do the work in one turn, and afresh whenever a visit or urgent work cuts it short."""
@@ -202,7 +199,7 @@ class Unit:
                 f"The unit's firmware cannot start ({self.fault()}), so its door stays locked: "
                 "run `host install`."
             )
-        if (theirs, self.description.get("protocol"), self.mode) != (VERSION, PROTOCOL, "service"):
+        if (theirs, self.description["protocol"], self.mode) != (VERSION, PROTOCOL, "service"):
             raise VoxlatchError(f"The unit has firmware {theirs}: run `host install` to update it.")
 
     def check_model(self, model: bytes) -> None:
@@ -280,8 +277,7 @@ class Unit:
         for offset in range(0, len(data), DATA_LIMIT):
             self.turns.give_way()
             advance(offset, len(data))
-            # 0.1.0 wants a path here, only to ration voices more tightly than an update may.
-            self.request("write", path="", offset=offset, data=data[offset:][:DATA_LIMIT])
+            self.request("write", offset=offset, data=data[offset:][:DATA_LIMIT], **legacy.WRITE)
 
     def listen(
         self,
