@@ -55,13 +55,17 @@ def damaged(path: Path) -> DamagedError:
 class Database:
     """A bare connection to the file."""
 
+    any_thread = False  # a subclass has them take turns
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._revision: int | None = None
         # Never a URI, which a Windows share cannot be, nor a name that could be taken for one.
         place = str(path.absolute())
         with explained(path):
-            self.connection = sqlite3.connect(place, timeout=BUSY_S, isolation_level=None)
+            self.connection = sqlite3.connect(
+                place, timeout=BUSY_S, isolation_level=None, check_same_thread=not self.any_thread
+            )
         self.connection.row_factory = sqlite3.Row
         self.run("PRAGMA secure_delete = ON")
         self.run("PRAGMA temp_store = MEMORY")  # or VACUUM would leave a copy of the site behind
