@@ -12,7 +12,7 @@ from typing import Any
 
 from ..errors import VoxlatchError, as_path, file_errors
 from ..text import some
-from . import Site, copying, database_path, encryption, seals
+from . import Site, checksums, copying, database_path, encryption
 from .database import DamagedError, Database, create_if_missing, damaged
 
 _BLOCK, _FLUSHED = 2**20, 2**24  # bytes
@@ -61,7 +61,7 @@ def streamed(site: Site, passphrase: str | None) -> Iterator[Iterator[bytes]]:
     with file_errors(), copying.snapshot(site.database.path) as copy:
         made = copy.revision()[0], int(time.time())
         _record(Site(copy), site.audit.who, *made)
-        seals.seal(copy)
+        checksums.add(copy)
         copy.file.seek(0)
         plain = iter(partial(copy.file.read, _BLOCK), b"")
         try:
@@ -155,7 +155,7 @@ def restore(
         raise VoxlatchError(f"There is no backup at {path}: check the name.")
     near = next(parent for parent in target.absolute().parents if parent.is_dir())
     with _opened(path, passphrase, near) as copy, ExitStack() as stack:
-        seals.check(copy)
+        checksums.check(copy)
         copy.prepare()
         create_if_missing(target)
         # The site is written in place, and locked from before its removals are read, so another

@@ -15,10 +15,10 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import VoxlatchError, file_errors
-from . import scraps
+from . import secure_delete
 from .migrations import FORMAT, STEPS
 
-SEAL = "seal"  # a table that only a backup has, with a hash of the others
+CHECKSUM_TABLE = "seal"  # a table that only a backup has, with a hash of the others
 _APPLICATION = int.from_bytes(b"VxLt")
 BUSY_S = 15.0
 _UNRELEASED = "no release wrote it, so open it once with Voxlatch 0.2.0"
@@ -94,10 +94,10 @@ class Database:
 
     def prepare(self) -> None:
         """Make a site or backup of any known format ready for use."""
-        if self._format() < FORMAT or self.has_table(SEAL):
+        if self._format() < FORMAT or self.has_table(CHECKSUM_TABLE):
             with self.transaction():
-                is_backup = self.has_table(SEAL)
-                self.run(f"DROP TABLE IF EXISTS {SEAL}")
+                is_backup = self.has_table(CHECKSUM_TABLE)
+                self.run(f"DROP TABLE IF EXISTS {CHECKSUM_TABLE}")
                 for start, step in STEPS.items():
                     if start >= self._format():  # none, if another command was first
                         step(self.run)
@@ -124,12 +124,12 @@ class Database:
         with explained(other.path):
             self.connection.backup(other.connection)
 
-    def wipe_scraps(self) -> None:
+    def secure_delete(self) -> None:
         """Leave nothing that was deleted in the file, or in a copy left beside it."""
         for folder in self.path.parent.glob(".voxlatch-*/"):
             shutil.rmtree(folder, ignore_errors=True)
         # In a process of its own: closing the file here would drop all of this one's locks on it.
-        command = [sys.executable, "-I", "-S", scraps.__file__, str(self.path), str(BUSY_S)]
+        command = [sys.executable, "-I", "-S", secure_delete.__file__, str(self.path), str(BUSY_S)]
         subprocess.run(command, check=True, capture_output=True)
 
     def close(self) -> None:

@@ -1,7 +1,7 @@
 """Furui and Rosenberg (1980) in floats, step by step. It shares no arithmetic with the unit.
 
 The paper leaves these open, and the choices are ours: the endpointer, the high-pass filter, the
-white floors, cutting long pauses, and the path's band and slack.
+white floors, cutting long pauses, the path's band, and its endpoint tolerance (a model's `slack`).
 """
 
 from collections.abc import Iterable, Sequence

@@ -13,8 +13,6 @@ from voxlatch_unit.speech.reference import ADAPTATION_HEADER, MOST_ROWS, Referen
 from voxlatch_unit.speech.upper_band import UPPER_WIDTH
 from voxlatch_unit.storage import records, voices
 
-pytestmark = pytest.mark.usefixtures("quick_products")
-
 METHOD = method_of(model_file("default"))
 
 

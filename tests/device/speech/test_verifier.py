@@ -22,7 +22,6 @@ def test_every_stage_gives_its_frozen_vectors(method):
 
 
 @each_method
-@pytest.mark.usefixtures("quick_products")
 def test_accepts_soon_after_the_last_sound(method, speech):
     said = takes(speech, "arabic", 0)
     reference = host.enrol(method, said[:5], {}).reference
@@ -33,7 +32,6 @@ def test_accepts_soon_after_the_last_sound(method, speech):
 
 
 @each_method
-@pytest.mark.usefixtures("quick_products")
 def test_an_unknown_code_takes_as_long_as_a_wrong_voice(method):
     wrong, wrong_time = play(method, demo_reference(method), demo("impostor-1"))
     unknown, unknown_time = play(method, None, demo("impostor-1"))

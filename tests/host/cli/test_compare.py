@@ -19,8 +19,6 @@ from voxlatch_unit.speech import Verifier, analyser, front_end, matcher, network
 from voxlatch_unit.speech.cepstrum import front_end as contours
 from voxlatch_unit.speech.cepstrum import matcher as paper_matcher
 
-pytestmark = pytest.mark.usefixtures("quick_products")
-
 FILES = SYNTHETIC.genuine, SYNTHETIC.impostor
 
 

@@ -141,8 +141,8 @@ def test_somebody_is_added_enrolled_suspended_and_removed(served, page, monkeypa
     press(page, "Suspend")
     sees(page, "is suspended")
     assert served.site.customers.get(AWKWARD).suspended
-    wipe = Database.wipe_scraps  # made slow, as on a large site, so the page sees them gone first
-    monkeypatch.setattr(Database, "wipe_scraps", lambda database: time.sleep(1) or wipe(database))
+    wipe = Database.secure_delete  # made slow, as on a large site, so the page sees them gone first
+    monkeypatch.setattr(Database, "secure_delete", lambda database: time.sleep(1) or wipe(database))
     answer(page, "Remove", "Erase for good")
     sees(page, "Nobody is here yet")
     until(lambda: not served.site.units.held(served.front))

@@ -35,7 +35,7 @@ def gather(
 
 @micropython.viper
 def centre(rows: ptr16, count: int, cepstra: int, width: int, share: int) -> object:
-    """Subtract `share` (Q8) of each coefficient's mean, and with it the channel's colour."""
+    """Subtract `share` (Q8) of each coefficient's mean, and with it the channel's response."""
     pad = int(SPARE_BITS) + 16
     end = count * width
     for n in range(cepstra):

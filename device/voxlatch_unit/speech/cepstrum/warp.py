@@ -13,21 +13,21 @@ def warp(
     features: object,
     columns: int,
     reach: int,
-    slack: int,
+    tolerance: int,
     costs: object,
     cells: object,
     row: object,
 ) -> int:
     """The least sum of distances over the template's frames, or FAR if there is no path.
 
-    A path stays within `reach` columns of the diagonal, and may leave out `slack` at either end.
+    A path stays within `reach` frames of the diagonal, and may skip `tolerance` at either end.
     row[3] holds the bytes in a frame. 512 costs below 2^21, added to FAR, stay below 2^31.
     """
     sums = ptr32(cells)
     job = ptr32(row)
     for at in range(2 * (columns + 2)):
         sums[at] = FAR
-    for column in range(slack + 1):  # as if the path had just moved from the column before
+    for column in range(tolerance + 1):  # as if the path had just moved from the column before
         sums[2 * (column + 1)] = 0
 
     for frame in range(rows):
@@ -35,7 +35,7 @@ def warp(
         first = middle - reach if middle > reach else 0
         stop = middle + reach + 1 if middle + reach < columns else columns
         if frame == 0:
-            stop = slack + 1
+            stop = tolerance + 1
         job[0] = frame
         job[1] = first
         job[2] = stop - first
@@ -45,7 +45,7 @@ def warp(
         sums[2 * first + 2] = FAR
 
     best = FAR
-    for column in range(columns - 1 - slack, columns):
+    for column in range(columns - 1 - tolerance, columns):
         if sums[2 * (column + 2)] < best:
             best = sums[2 * (column + 2)]
     return best

@@ -40,10 +40,10 @@ class Removal(Register):
             for number, name in found.items():
                 self.erase(number, int(time.time()), name if keep_log else None)
         try:
-            self._database.wipe_scraps()
+            self._database.secure_delete()
         except (SubprocessError, OSError) as error:
             raise VoxlatchError(
-                "They are removed, but the disk is full or the site busy, so scraps may stay in "
+                "They are removed, but the disk is full or the site busy, so remnants may stay in "
                 "its file: when that is mended, run `host backup` and `host restore`."
             ) from error
         gone = {name for name in found.values() if name}

@@ -24,7 +24,7 @@ def weigh(rows: Integers, selection: Integers, gains: Integers) -> Integers:
     return ((rows[:, selection] * gains + (257 << 14)) >> 15).clip(0, 255)
 
 
-def warp(template: Integers, features: Integers, reach: int, slack: int) -> int:
+def warp(template: Integers, features: Integers, reach: int, tolerance: int) -> int:
     guide, test = template.astype(np.float32), features.astype(np.float32)
     products = (-2 * guide) @ test.T
     products += np.vecdot(test, test)
@@ -37,11 +37,11 @@ def warp(template: Integers, features: Integers, reach: int, slack: int) -> int:
     stops = np.minimum(middle + reach + 1, columns).tolist()
     best = np.full(columns + 2, FAR, np.int32)
     moved = np.full(columns, FAR, np.int32)
-    best[2 : slack + 3] = moved[: slack + 1] = costs[0, : slack + 1]
+    best[2 : tolerance + 3] = moved[: tolerance + 1] = costs[0, : tolerance + 1]
     for cost, first, stop in zip(costs[1:], firsts[1:], stops[1:], strict=True):
         band = cost[first:stop]
         arriving = np.minimum(best[first:stop], best[first + 1 : stop + 1])
         np.add(np.minimum(arriving, moved[first:stop]), band, out=best[first + 2 : stop + 2])
         np.add(arriving, band, out=moved[first:stop])
         best[first] = best[first + 1] = FAR
-    return min(int(best[-1 - slack :].min()), FAR)
+    return min(int(best[-1 - tolerance :].min()), FAR)

@@ -1,4 +1,4 @@
-"""Zeroes the unused middle of each page of a site's file: `python scraps.py FILE SECONDS`.
+"""Zeroes the unused middle of each page of a site's file: `python secure_delete.py FILE SECONDS`.
 
 SQLite's secure_delete misses the copies that moving rows leaves there. VACUUM would drop them too,
 but locks a large site for many seconds, in which nobody's access could be taken away. This holds
@@ -55,7 +55,7 @@ def wipe(path: str, busy_s: float) -> None:
             pages = range(first, min(first + _PAGES_A_TURN, pragma("page_count")))
             if sum(_wipe_page(file, n * size, size) for n in pages if n * size != _LOCK_BYTE):
                 os.fsync(file.fileno())
-                # Any write makes the others drop their cached pages, which still have the scraps.
+                # Any write makes the others drop their cached pages, which still have the remnants.
                 database.execute(f"PRAGMA user_version = {pragma('user_version')}")
             database.execute("COMMIT")
             first = pages.stop

@@ -7,23 +7,25 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from .copying import Copy
-from .database import SEAL, damaged
+from .database import CHECKSUM_TABLE, damaged
 
 _HEADER = 100  # bytes, with counters that SQLite changes at every write
 _BLOCK = 2**20
 
 
-def seal(copy: Copy) -> None:
+def add(copy: Copy) -> None:
     """Nothing may be written to it afterwards."""
     _check_structure(copy)
-    copy.run(f"CREATE TABLE {SEAL} (pages BLOB)")
-    copy.run(f"INSERT INTO {SEAL} VALUES (?)", _hash_of_pages(copy))
+    copy.run(f"CREATE TABLE {CHECKSUM_TABLE} (pages BLOB)")
+    copy.run(f"INSERT INTO {CHECKSUM_TABLE} VALUES (?)", _hash_of_pages(copy))
 
 
 def check(copy: Copy) -> None:
     """Refuse a backup of any format, or a site, in which anything is damaged."""
     try:
-        rows = copy.run(f"SELECT * FROM {SEAL}") if copy.has_table(SEAL) else None
+        rows = (
+            copy.run(f"SELECT * FROM {CHECKSUM_TABLE}") if copy.has_table(CHECKSUM_TABLE) else None
+        )
         if rows and rows[0].keys() == ["pages"]:
             sound = rows[0][0] == _hash_of_pages(copy)
         else:
@@ -41,9 +43,9 @@ def _check_structure(copy: Copy) -> None:
 
 
 def _hash_of_pages(copy: Copy) -> bytes:
-    """Of the format's number, and of the file without its header and the seal's own page."""
+    """Of the format's number, and of the file without its header and the checksum's own page."""
     size = copy.value("PRAGMA page_size")
-    own = copy.value("SELECT rootpage FROM sqlite_master WHERE name = ?", SEAL) * size
+    own = copy.value("SELECT rootpage FROM sqlite_master WHERE name = ?", CHECKSUM_TABLE) * size
     digest = hashlib.sha256(b"%d" % copy.value("PRAGMA user_version"))
     for start, end in (_HEADER, own - size), (own, copy.value("PRAGMA page_count") * size):
         copy.file.seek(start)
@@ -53,12 +55,12 @@ def _hash_of_pages(copy: Copy) -> bytes:
 
 
 def _hash_of_rows(copy: Copy) -> bytes:
-    """The seal of formats 2 to 7: a hash of every row's hash, in the order of those."""
+    """The checksum of format 7: a hash of every row's hash, in the order of those."""
 
     def hashes() -> Iterator[tuple[bytes]]:
         encode = json.JSONEncoder(default=lambda blob: hashlib.sha256(blob).hexdigest()).encode
         sql = "SELECT name FROM sqlite_master WHERE type = 'table' AND name != ?"
-        for table in copy.column(sql, SEAL):
+        for table in copy.column(sql, CHECKSUM_TABLE):
             for row in copy.connection.execute(f'SELECT * FROM "{table}"'):
                 yield (hashlib.sha256(encode([table, *row]).encode()).digest(),)
 

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from voxlatch.site import Site, scraps
+from voxlatch.site import Site, secure_delete
 
 
 def stirred(site):
@@ -32,13 +32,13 @@ def left(site, names):
     return [name for name in names if name[:22].encode() in data]
 
 
-def test_scraps_go_and_all_else_stays_though_another_connection_has_cached_them(site):
+def test_remnants_go_and_all_else_stays_though_another_connection_has_cached_them(site):
     gone = stirred(site)
     if not left(site, gone):
-        pytest.skip("this SQLite leaves no scraps")
+        pytest.skip("this SQLite leaves no remnants")
     before = [*site.database.connection.iterdump()]
     with Site(site.folder) as other:
-        other.database.wipe_scraps()
+        other.database.secure_delete()
     assert [*site.database.connection.iterdump()] == before
     site.database.run("UPDATE customers SET pardons = 1")  # writes those pages again
     assert not left(site, gone) and site.database.value("PRAGMA integrity_check") == "ok"
@@ -51,9 +51,9 @@ def test_a_change_can_be_made_between_any_two_turns(site, monkeypatch):
         with closing(sqlite3.connect(site.database.path, timeout=0)) as other, other:
             turns.append(other.execute("UPDATE customers SET pardons = pardons + 1").rowcount)
 
-    monkeypatch.setattr(scraps, "_PAGES_A_TURN", 8)
-    monkeypatch.setattr(scraps.time, "sleep", change)
-    scraps.wipe(site.database.path, 1)
+    monkeypatch.setattr(secure_delete, "_PAGES_A_TURN", 8)
+    monkeypatch.setattr(secure_delete.time, "sleep", change)
+    secure_delete.wipe(site.database.path, 1)
     assert len(turns) > 5 and site.database.value("SELECT min(pardons) FROM customers") == len(
         turns
     )
