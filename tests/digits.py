@@ -6,7 +6,8 @@ import soundfile
 
 from voxlatch import audio
 from voxlatch.enrolling.recording_digits import ROUNDS
-from voxlatch.speech.digits import DIGITS, Digits, Said, joined
+from voxlatch.speech import enrol
+from voxlatch.speech.digits import DIGITS, Digits, Said, joined, trimmed
 from voxlatch_unit import RATE
 
 
@@ -24,8 +25,23 @@ def book(speech, speaker=0):
     return Digits().book(enrolment(speech, speaker)).data
 
 
-def answer(speech, digits, speaker=0, take=6, pause=0.15):
-    words = [audio.read(files(speech, speaker, digit)[take]) for digit in digits]
+def phrases(speech, speaker=0):
+    """The first twelve are joined from the takes of the digits."""
+    return sorted(sorted((speech / "phrases/english/7-0-2-9-1").iterdir())[speaker].iterdir())[12:]
+
+
+def phrase(speech, speaker=0, take=6):
+    return audio.read(phrases(speech, speaker)[take])
+
+
+@cache
+def reference(speech, speaker=0):
+    return enrol("default", [phrase(speech, speaker, take) for take in range(5)], {}).reference
+
+
+def answer(speech, digits, speaker=0, take=6, pause=0.15, after=None):
+    words = [] if after is None else [trimmed(after)]
+    words += [audio.read(files(speech, speaker, digit)[take]) for digit in digits]
     return joined(words, [pause] * (len(words) - 1))
 
 

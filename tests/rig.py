@@ -8,6 +8,7 @@ from unittest import mock
 
 from voxlatch import audio
 from voxlatch.demo import VOICES
+from voxlatch.enrolling.recording_digits import ROUNDS
 from voxlatch.link import connect
 from voxlatch.link.connection import Connection
 from voxlatch.sim import Simulator
@@ -28,6 +29,12 @@ SYNTHETIC = Voices(
     VOICES / "customer-6.flac",
     VOICES / "impostor-1.flac",
 )
+
+
+# Script lines for a unit that asks for digits, as the synthetic voices.
+ANSWER = f"answer {VOICES / 'customer-digits'} after {SYNTHETIC.genuine}"
+IMPOSTORS_ANSWER = f"answer {VOICES / 'impostor-digits'} after {SYNTHETIC.impostor}"
+DIGIT_ROUNDS = [ANSWER] * len(ROUNDS)  # of a guided enrolment
 
 
 def real_voices(speech, speaker=0):

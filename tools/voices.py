@@ -1,10 +1,10 @@
 """Synthesise the shipped prompts and the demo's recordings.
 
     pip install -e ".[voices]"
-    python -m tools.voices [PROMPT...]
+    python -m tools.voices [PROMPT... | digits]
 
-With names, it makes only those prompts. Piper draws its own random numbers, so every run gives
-slightly different files.
+With names, it makes only those prompts, or the demo's digits. Piper draws its own random
+numbers, so every run gives slightly different files.
 """
 
 import sys
@@ -32,6 +32,8 @@ WORDS = {
     "accepted": ("Accepted. Thank you.", 3),
     "refused": ("Sorry, not accepted.", 3),
     "wait": ("Please try later.", 2),
+    "hold": ("Please hold.", 2),
+    "phrase-then": ("Your phrase, then", 2),
     "repeat": ("Please say these digits.", 3),
     **{f"digit-{digit}": (word + ".", 1) for digit, word in enumerate(DIGITS)},
 }
@@ -39,7 +41,7 @@ BLOCK_BYTES = 4090  # littlefs keeps a few of each for itself
 ENDING_IN_A_BEEP = ("speak", "again")
 
 PHRASE = "Seven yellow lanterns in the morning."
-PACES = (1.0, 0.95, 1.06, 0.98, 1.03, 1.01)
+PACES = (1.0, 0.95, 1.06, 0.98, 1.03, 1.01, 0.97)
 
 # Neither a telephone line nor a small speaker carries bass, which would only use up headroom.
 WITHOUT_BASS = signal.butter(2, 200, "highpass", fs=RATE, output="sos")
@@ -54,7 +56,13 @@ def load_voice(name: str) -> PiperVoice:
 
 
 def speak(voice: PiperVoice, text: str, pace: float = 1.0) -> NDArray[np.int16]:
-    style = SynthesisConfig(length_scale=pace, noise_w_scale=0.4, volume=0.5)
+    noise = 0.4 if " " in text else 0.15  # a word by itself comes out too differently each time
+    style = SynthesisConfig(
+        length_scale=pace,
+        noise_scale=None if " " in text else noise,
+        noise_w_scale=noise,
+        volume=0.5,
+    )
     sound = np.concatenate([part.audio_int16_array for part in voice.synthesize(text, style)])
     sound = signal.resample_poly(sound.astype(float), RATE, voice.config.sample_rate)
     return tidy(signal.sosfilt(WITHOUT_BASS, sound).astype(np.int16))
@@ -85,23 +93,29 @@ def write_prompts(voice: PiperVoice, names: list[str]) -> None:
         soundfile.write(PACKAGE / "audio" / "prompts" / f"{name}.wav", sound, RATE, subtype="ULAW")
 
 
-def write_takes(voice: PiperVoice, who: str, paces: tuple[float, ...]) -> None:
+def write_takes(
+    voice: PiperVoice, stem: str, paces: tuple[float, ...], text: str = PHRASE, margin: float = 0.4
+) -> None:
     """Takes differ in pace and level, and lie in room tone about 45 dB below the speech."""
     random = np.random.default_rng(len(paces))
     for number, pace in enumerate(paces, 1):
-        sound = np.pad(speak(voice, PHRASE, pace) * random.uniform(0.5, 0.9), RATE * 4 // 10)
+        sound = np.pad(speak(voice, text, pace) * random.uniform(0.5, 0.9), round(RATE * margin))
         sound += signal.lfilter([1], [1, -0.7], random.normal(0, 12, len(sound)))
-        path = PACKAGE / "demo_voices" / f"{who}-{number}.flac"
+        path = PACKAGE / "demo_voices" / f"{stem}{number}.flac"
+        path.parent.mkdir(parents=True, exist_ok=True)
         soundfile.write(path, sound.astype(np.int16), RATE)
 
 
 def main() -> None:
-    ljspeech = load_voice("ljspeech")
-    write_prompts(ljspeech, sys.argv[1:] or [*WORDS, "beep"])
-    if sys.argv[1:]:
-        return
-    write_takes(load_voice("john"), "customer", PACES)
-    write_takes(ljspeech, "impostor", PACES[:1])
+    john, ljspeech, names = load_voice("john"), load_voice("ljspeech"), sys.argv[1:]
+    write_prompts(ljspeech, [name for name in names or [*WORDS, "beep"] if name != "digits"])
+    if not names:
+        write_takes(john, "customer-", PACES)
+        write_takes(ljspeech, "impostor-", PACES[:1])
+    if not names or "digits" in names:
+        for digit, word in enumerate(DIGITS):
+            write_takes(john, f"customer-digits/{digit}/", PACES[:5], word + ".", 0.02)
+            write_takes(ljspeech, f"impostor-digits/{digit}/", PACES[:1], word + ".", 0.02)
 
 
 if __name__ == "__main__":

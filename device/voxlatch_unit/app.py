@@ -20,7 +20,7 @@ from .link.requests import Requests
 from .link.server import Server
 from .lock import Lock
 from .settings import DEFAULTS, PINS
-from .storage import flash, pairing, roster, timetable, uses
+from .storage import flash, pairing, roster, timetable, uses, voices
 from .storage.journal import Journal
 from .storage.limits import Limits
 from .storage.records import VERSIONS, RecordError
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 _IDLE_MS = 10
 _LINGER_MS = 60_000  # for a host that has used the microphone or the verifier to do so again
 # Code takes heap. These are imported for one job, and let go after it.
-_PASSING = ("migrate", "mapped", "listening", "bench", "probe", "hpke")
+_PASSING = ("migrate", "mapped", "listening", "bench", "probe", "hpke", "answer", "evidence")
 
 
 def _let_go() -> None:
@@ -96,7 +96,6 @@ class Unit:
             self._reader.join_bus(self._link.kept_waiting.running)
         self._jumper = Hold(self._board.erase, pairing.ERASE_HOLD_MS)
         self._outdated = flash.on_trial  # the flash holds changes that need a restart
-        self._load_digits()
 
     def _build_dialogue(self) -> "Dialogue":
         board, settings, journal, lock = self._board, self._settings, self.journal, self._lock
@@ -176,11 +175,6 @@ class Unit:
         # Settings from before an update lack any pin that it added.
         self._settings["pins"] = PINS[self._kind] | stored.get("pins", {})
 
-    def _load_digits(self) -> None:
-        """Now and not at a visit, so that the free heap that the unit reports allows for them."""
-        if self._settings["challenge"] != "phrase":
-            from .dialogue import digits  # noqa: F401
-
     def _fixed_settings(self) -> tuple:
         """The settings that take effect only after a restart."""
         settings = self._settings
@@ -223,22 +217,15 @@ class Unit:
         """Hash a file from flash, without any adaptation, so that a sync notices damage."""
         if not path.startswith("voices/"):
             return flash.digest(path)
-        try:
-            voice = self._customers.load_voice(path)
-        except RecordError:
-            return b"damaged"
         hashed = sha256()
-        for piece in voice.pieces(path, b"", []):
+        for piece in voices.pieces(path, {}, []):
             hashed.update(piece)
         return hashed.digest()
 
     def _take_upload(self, path: str) -> None:
         """Put a file that the site has just sent in its place, and act on it."""
         if path.startswith("voices/"):
-            try:
-                self._customers.load_voice(path).bequeath(flash.INCOMING)
-            except RecordError:
-                pass
+            voices.bequeath(path, flash.INCOMING)
         elif path == roster.PATH and uses.damaged():
             try:  # only the codes that the unit already had can have been used
                 uses.keep_only(roster.entries(self._customers.load_roster()))
@@ -247,7 +234,6 @@ class Unit:
         os.rename(flash.INCOMING, path)
         if path == "settings":
             self._load_settings()
-            self._load_digits()
         elif path == roster.PATH:
             self._lock.barred = b""
             body = self._customers.load_roster()
@@ -288,7 +274,8 @@ class Unit:
             self._lock.pulsing.running()
             if not self._wiring:
                 self._dialogue.poll()
-                self._customers.remember()
+                if self._customers.remember():
+                    _let_go()
                 self._watch_erase_jumper()
             elif not self._wiring.wanted.running():
                 updates.leaving_for = "restart"

@@ -10,7 +10,7 @@ from .storage import flash, roster, timetable, voices
 from .storage.records import RecordError, unseal
 
 if TYPE_CHECKING:
-    from .speech.digits import Answer
+    from .storage.records import Bytes
 
 
 def _load_verifier(buffer: memoryview) -> Verifier:
@@ -36,14 +36,16 @@ class Customers:
         except (RecordError, ValueError, MemoryError) as error:
             self.fault = f"{type(error).__name__}: {error}"  # the link runs, for a sync to mend it
         self.model_heap = free - system.heap_free()
-        self._guarded = ""  # the file of the last customer expected
-        self._voice: voices.Voice | None = None  # of the customer expected
+        self._path = ""  # the file of the last customer expected
+        self._voice: voices.Voice | None = None  # their reference or book, whichever is loaded
+        self._phrase_id = b""
+        self._expecting = False
+        self._learnt: dict[bytes, Bytes] = {}  # adaptations by id, which wait for the try to pass
         self.verifying_for_host = False
-        self.answer: Answer | None = None  # once digits have been asked for
 
     def borrow(self, scratch: memoryview, spare: memoryview) -> None:
-        """Take the board's spare buffers. The replay guard and the digit check share them."""
-        self.guard, self._spare = Guard(scratch, spare), spare
+        """Take the board's spare buffers, for the replay guard."""
+        self.guard = Guard(scratch, spare)
 
     def _load(self, path: str) -> memoryview:
         self._voice, self.verifying_for_host = None, False
@@ -59,66 +61,121 @@ class Customers:
             return timetable.Timetable()  # customers who need it are refused
 
     def load_voice(self, path: str) -> voices.Voice:
-        return voices.Voice(self._load(path))
+        self._voice, self.verifying_for_host = None, False
+        voice = voices.load(path, self._buffer)
+        assert voice
+        return voice
 
-    def expect(self, customer: int, carried: int = 0, digits: str = "") -> Verifier:
+    def expect(
+        self, customer: int, carried: int = 0, digits: str = "", phrase: bool = True
+    ) -> Verifier:
         """Begin a verification of that customer or, for 0, one that cannot pass.
 
-        It is of their phrase, or of those digits. `carried` is from the visit's earlier tries.
+        It is of their phrase, of those digits, or of the one and then the others. For that, the
+        phrase will do if they have no digits. `carried` is from the visit's earlier tries.
         """
-        assert self.verifier
-        self.verifying_for_host = False
-        strictness = STRICTNESS.index(self._settings["strictness"])
-        if digits or not customer:
-            self.guard.begin(self.verifier, "")
-            self.verifier.begin(None, self._buffer[:0], strictness)
-            if digits:
-                self._expect_digits(customer, digits, strictness, carried)
-            return self.verifier
-        path = self._guarded = voices.path_of(customer)
-        voice = self._voice = self.load_voice(path)
-        self.guard.begin(self.verifier, path if self._settings["replay_guard"] else "")
-        adaptation = voice.adaptation if self._settings["adapt"] else voice.adaptation[:0]
-        try:
-            self.verifier.begin(voice.reference, adaptation, strictness, carried)
-        except ValueError:
-            raise RecordError("other-model")
-        return self.verifier
-
-    def _expect_digits(self, customer: int, digits: str, strictness: int, carried: int) -> None:
-        from .speech.digits import PATIENCE, Answer
-
-        assert self.verifier
-        self.answer = self.answer or Answer(self.verifier, self._spare)
+        verifier = self.verifier
+        assert verifier
+        self._voice, self.verifying_for_host, self._expecting = None, False, True
+        self._strictness = STRICTNESS.index(self._settings["strictness"])
+        self.guard.begin(verifier, "")
+        verifier.begin(None, b"", self._strictness)
         if customer:
-            path = voices.digits_path_of(customer)
-            if flash.size(path) is None:
-                raise RecordError("no-digits")
-            book = self.load_voice(path).reference
+            self._path = voices.path_of(customer)
             try:
-                self.answer.begin(book, digits, self._buffer, strictness, carried)
+                self._begin(verifier, carried, digits, phrase)
             except ValueError:
                 raise RecordError("other-model")
+        if digits:
+            self._be_patient()
+        return verifier
+
+    def _begin(self, verifier: Verifier, carried: int, digits: str, phrase: bool) -> None:
+        evidence, book = None, voices.load(self._path, self._buffer, True) if digits else None
+        if book:
+            from .speech.answer import Answer, Book
+            from .speech.evidence import Evidence
+
+            Book(verifier.model, book.reference)  # a fault must show now, and not during the try
+            evidence = Evidence(book.reference, phrase)
+        elif not phrase:
+            raise RecordError("no-digits")
+        if phrase:
+            voice = self._voice = self.load_voice(self._path)
+            self._phrase_id = voice.enrolment
+            self.guard.begin(verifier, self._path if self._settings["replay_guard"] else "")
+            threshold = verifier.begin(
+                voice.reference, self._adaptation(voice), self._strictness, carried
+            )
+            if evidence:
+                evidence.phrase_threshold = threshold
+        if evidence:
+            answer = Answer(verifier.matcher, evidence, digits, self._fetch_book)
+            verifier.begin_answer(answer, self._strictness, carried)
+
+    def expect_more(self, carried: int, digits: str) -> None:
+        """Go on with the try, which has not passed yet. It may be one that never can."""
+        verifier = self.verifier
+        assert verifier
+        answer = verifier.answer
+        if answer and answer.evidence.recognised and not self.guard.replayed:
+            answer.go_on(digits)
+            verifier.begin_answer(answer, self._strictness, carried)
+        else:
+            verifier.begin(None, b"", self._strictness)
+        self.guard.go_on()
+        self._be_patient()
+
+    def _be_patient(self) -> None:
+        from .speech.answer import PATIENCE
+
+        assert self.verifier
         self.verifier.listener.endpointer.patience = PATIENCE
 
-    def adapt(self, customer: int) -> bool:
-        """Learn from the try that has just passed, if that is safe. True if it was stored."""
-        if not (self.verifier and self._voice and self._settings["adapt"]):
-            return False
-        if not (adaptation := self.verifier.adapt()):
-            return False
-        try:
-            self._voice.save(voices.path_of(customer), adaptation, self.guard.hand_over())
-        except OSError:
-            return False  # the reference stays as it was
-        return True
+    def _adaptation(self, voice: voices.Voice) -> memoryview:
+        return voice.adaptation if self._settings["adapt"] else voice.adaptation[:0]
 
-    def remember(self) -> None:
-        """Store the last visit's fingerprints, unless they went with an adaptation."""
-        path, self._guarded = self._guarded, ""
-        if path and (fresh := self.guard.hand_over()):
+    def _fetch_book(self) -> "tuple[memoryview, memoryview] | None":
+        try:
+            book = self._voice = voices.load(self._path, self._buffer, True)
+        except RecordError:
+            return None
+        return (book.reference, self._adaptation(book)) if book else None
+
+    def learn(self, hold: bool) -> None:
+        """From the answer that has just passed. With `hold`, the buffer is needed again first."""
+        verifier, voice = self.verifier, self._voice
+        if not (verifier and voice and self._settings["adapt"]):
+            return
+        if verifier.answer and verifier.answer.learnt:
+            self._learnt[self._phrase_id] = verifier.answer.learnt
+        if adaptation := verifier.adapt():
             try:
-                voice = self.load_voice(path)
-                voice.save(path, voice.adaptation, fresh)
-            except (OSError, RecordError):
+                self._learnt[voice.enrolment] = bytes(adaptation) if hold else adaptation
+            except MemoryError:
+                pass  # the try matters more than what it teaches
+
+    def adapt(self) -> bool:
+        """Store what is safe to learn from the try that has just passed. True if there was any."""
+        self.learn(False)
+        learnt = {key: new for key, new in self._learnt.items() if not key.startswith(voices.FIXED)}
+        try:
+            if learnt:
+                voices.save(self._path, learnt, self.guard.hand_over())
+        except OSError:
+            return False  # the file stays as it was
+        return bool(learnt)
+
+    def remember(self) -> bool:
+        """Store a visit's fingerprints, unless they went with an adaptation. True if one ended."""
+        if not (self._expecting and self.verifier) or self.verifying_for_host:
+            return False
+        self._expecting = False
+        self._learnt.clear()
+        self.verifier.begin(None, b"", 0)  # which lets go of any answer
+        if fresh := self.guard.hand_over():
+            try:
+                voices.save(self._path, {}, fresh)
+            except OSError:
                 pass  # the file stays as it was
+        return True

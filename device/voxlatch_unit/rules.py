@@ -3,6 +3,7 @@
 from .storage import roster
 from .storage.timetable import ANY_TIME, Timetable, within
 
+TRIES = 3  # in a visit
 # These refusals are temporary and say nothing of the voice, so they do not count to a lockout.
 PASSING = ("lockdown", "withdrawn", "not-yet", "out-of-hours")
 
@@ -24,7 +25,7 @@ def objection(
         return "locked-out"
     if locked_down:
         return "lockdown"
-    if 0 < entry.uses() <= used:
+    if entry.used_up(used):
         return "used-up"
     if not (entry.ends or entry.flags & roster.HAS_TERMS):
         return ""

@@ -41,7 +41,7 @@ PINS = {
 # What each means, and its range, is in the host's `site/settings.py`.
 DEFAULTS = {
     "strictness": "normal",
-    "challenge": "phrase",
+    "challenge": "combined",
     "adapt": True,
     "replay_guard": True,
     "open_seconds": 5,

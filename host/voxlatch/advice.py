@@ -23,7 +23,8 @@ _HELP = {
     "voice": "Their voice scores low: record more of it where they speak "
     "(`host enroll NAME --more`). For a cold, lend them a visitor's code (`host visitor NAME`)",
     "incomplete": "Their voice fits, but not the phrase: have them say it all, as they enrolled it",
-    "wrong-digits": "Have them say the five digits in order, in the language that they enrolled in",
+    "wrong-digits": "Have them say the digits in order, in the language that they enrolled in",
+    "no-answer": "They say their phrase and stop: have them go on to the digits they hear",
     "no-digits": "The unit asks for digits, and they have none: enrol those (`host enroll NAME`)",
     "silence": "The unit hears nothing: have them speak after the beep, nearer the microphone",
     "too short": "Have them say the whole phrase, with no long pause in it",
@@ -58,6 +59,18 @@ def replayed(site: Site) -> dict[str, int]:
 
 def on_replays(name: str, refusals: int) -> str:
     return f"A recording of {name} was refused {count(refusals, 'time')}, so {_NEW_CODE}."
+
+
+def on_phrase_only(site: Site, customers: list[Customer]) -> str:
+    """Nothing if there are none, or if no unit would ask them for digits."""
+    names = [customer.name for customer in customers if customer.phrase_only]
+    asked = [site.config.asks(unit) for unit in site.units.all()] or [site.config.asks()]
+    if not (names and any("digits" in parts for parts in asked)):
+        return ""
+    return (
+        f"Phrase only, so a recording may pass for them: {some(names)}. To add digits, "
+        "run `host enroll NAME` at a unit, or invite them in the console."
+    )
 
 
 def narrowband(site: Site) -> list[str]:

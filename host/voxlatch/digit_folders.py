@@ -37,7 +37,7 @@ def read(folder: Path | str, channel: int | None = None) -> list[Said]:
                 "five is best."
             )
     return [
-        Said(digit, audio.read(file, _LONGEST_SECONDS, channel))
+        Said(digit, audio.read(file, _LONGEST_SECONDS, channel, wideband=True))
         for digit, files in found.items()
         for file in files
     ]

@@ -4,9 +4,10 @@ import textwrap
 
 from . import times
 from .errors import VoxlatchError
-from .site import Customer, Site
+from .site import Customer, Site, UnitRecord
 from .text import printable
 
+_DIGITS = "zero one two three four five six seven eight nine"
 _WIDTH = 48  # a receipt printer's
 
 
@@ -34,10 +35,8 @@ def usual(site: Site, customer: Customer, visit: bool = False) -> list[str]:
         lines.append("At the door, key the code and then #.")
     if "line" in kinds:
         lines.append("By telephone, key the code and then # when asked.")
-    if customer.has_digits and not visit:
-        lines.append("If you hear five digits, repeat them after the beep, in your own language.")
-    if customer.has_phrase and not visit:
-        lines.append("After the beep, say your phrase as you did today. You have three tries.")
+    if customer.has_voice and not visit:
+        lines += _what_to_say(site, customer, units)
     lines += ["After a wrong key, press * and begin again.", ""]
     lacking = [u.name for u in units if u.name in report.behind or u.name in report.refusing]
     hours = {
@@ -62,20 +61,40 @@ def usual(site: Site, customer: Customer, visit: bool = False) -> list[str]:
     return lines
 
 
+def _what_to_say(site: Site, customer: Customer, units: list[UnitRecord]) -> list[str]:
+    challenges = {site.config.challenge(unit) for unit in units} or {site.config.challenge()}
+    lines = ["After the beep, say your phrase as you did today."] * customer.has_phrase
+    if "combined" in challenges:
+        lines.append("If you hear three digits first, say your phrase and go straight on to them.")
+    if challenges != {"phrase"}:
+        lines.append("If you are asked only for digits, repeat just those.")
+        lines += _in_english(site, units)
+    return [*lines, "You have three tries."]
+
+
+def _in_english(site: Site, units: list[UnitRecord]) -> list[str]:
+    """For somebody who knows little of it, unless the site has recorded digits of its own."""
+    settings = [site.config.values(unit) for unit in units] or [site.config.values()]
+    english = any("prompt.digit-0" not in values for values in settings)
+    key = ", ".join(f"{name}={digit}" for digit, name in enumerate(_DIGITS.split()))
+    return [
+        "Always say digits in one language: any that you like.",
+        *[f"The unit says them in English: {key}."] * english,
+    ]
+
+
 def invitation(site: Site, customer: Customer) -> list[str]:
     behind = site.doors.report(customer, visit=True).behind
-    doors = [u.name for u in site.units.admitting(customer, visit=True) if u.name not in behind]
-    parts = site.units.asked_of(customer) or {"phrase"}
+    units = site.units.admitting(customer, visit=True)
+    doors, parts = [u.name for u in units if u.name not in behind], site.units.invited_for(customer)
     where = ", ".join(doors) or "none has this invitation yet"
     steps = [f"At the door ({where}), key the invitation and then #."]
     if "phrase" in parts:
         steps.insert(0, "Choose a phrase of three or more words, 2 to 4 seconds long.")
         steps.append("Say your phrase after each beep, five times or more.")
     if "digits" in parts:
-        steps.append(
-            "When you hear five digits, repeat them after the beep, in your own language. "
-            "There are eight such rounds or more."
-        )
+        rounds = "When you hear five digits, repeat them after the beep: eight rounds or more."
+        steps.append(" ".join([rounds, *_in_english(site, units)]))
     steps.append("Stay until the door thanks you.")
     return [
         customer.name,
@@ -84,7 +103,9 @@ def invitation(site: Site, customer: Customer) -> list[str]:
         "",
         *(f"{number}. {step}" for number, step in enumerate(steps, 1)),
         "",
-        "The door does not open yet: you get your own code once a manager has approved.",
+        "Your code works as before meanwhile. This counts once a manager has approved."
+        if customer.enrolled
+        else "The door does not open yet: you get your own code once a manager has approved.",
         "Your voice is stored until you ask to have it erased.",
         f"This works once, until {times.shown(customer.visitor_ends, site.config.zone())}.",
     ]

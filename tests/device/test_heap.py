@@ -5,8 +5,8 @@ import re
 import pytest
 
 from tests.firmwares import at_start, changed, shipping
-from tests.rig import rig_of
-from voxlatch import firmware, speech
+from tests.rig import ANSWER, rig_of
+from voxlatch import demo, firmware, speech
 from voxlatch.bench import bench
 from voxlatch.errors import VoxlatchError
 from voxlatch.firmware.flattening import file_of
@@ -56,10 +56,21 @@ def test_every_kind_keeps_the_floor_with_every_feature_on(program, tmp_path, nam
     kind, output, optimism = KINDS[name]
     with rig_of(tmp_path, kind, "micropython", guard=True) as rig:
         rig.configure(challenge="both", output=output)
+        rig.play(*rig.enter("000000"), "wait 2", "keys *" if kind == "door" else "hang-up")
         with rig.connect() as unit:
             facts = unit.description
     print(f"{name}: {facts['heap_free'] - optimism} bytes")
     assert facts["ready"] and facts["heap_free"] - optimism >= heap.FLOOR
+
+
+def test_a_visit_with_digits_fits_in_the_floor_and_gives_its_memory_back(door, tmp_path):
+    door.site.customers.enrol("customer", None, digits=demo.enrolled_digits())
+    door.configure(replay_guard="on")
+    with hogging(tmp_path, free(door) - heap.FLOOR - 1500):
+        install(door.site, door.sim.port)
+    before = free(door)
+    assert door.visit(door.code, ANSWER).decisions == [True] and ("adapted", "") in door.log()
+    assert before < heap.FLOOR + 3000 and free(door) > before - 4500  # names and prompts stay
 
 
 def test_what_a_host_has_had_loaded_is_let_go(door):

@@ -4,6 +4,8 @@ Whatever is wrong with a claim, the person hears the same prompts at the same ti
 whose voice does not match. Only the log knows the reason.
 """
 
+import gc
+
 from .. import rules
 from ..compat import TYPE_CHECKING
 from ..drivers import clock
@@ -24,7 +26,6 @@ if TYPE_CHECKING:
     from .common import Dialogue
     from .digits import Prompts
 
-TRIES = 3
 _BEAT_MS = 300  # work that depends on the code is padded to a multiple of this
 
 
@@ -53,8 +54,9 @@ class Challenge:
         self._code_only = len(code) == roster.CODE_ONLY_DIGITS
         self._began = clock.now()
         self._fault = self._digits = ""
+        self._asked_more = False
         self._threshold = 0
-        self._carried = [0, 0]  # by the phrase, and by digits
+        self._carried = [0, 0]  # by tries with the phrase, and by digits alone
         key = self._pairing.tag_key
         entered = roster.tag(key, code) if key else b""
         try:
@@ -67,6 +69,12 @@ class Challenge:
     def run(self, dialogue: "Dialogue", code: str) -> bool:
         """Whether the person was accepted. They have been told either way."""
         self._dialogue, limits = dialogue, self._limits
+        if dialogue.settings["challenge"] != "phrase":
+            # For the visit, and for any code: its time to load must not tell of a customer.
+            gc.collect()
+            from ..speech import answer  # noqa: F401
+
+            gc.collect()  # so that what the visit keeps lies together
         self._take_claim(code)
         dialogue.darken()
         if self._duress:
@@ -83,11 +91,11 @@ class Challenge:
             return False
 
         learn = limits.failures(self._account) == 0 and not self._duress and not self._code_only
-        for attempt in range(1 if self._code_only else TRIES):
+        for attempt in range(1 if self._code_only else rules.TRIES):
             reason = self._try("again" if attempt else "speak")
             if not reason:
                 dialogue.say("accepted")
-                if learn and attempt == 0 and self._customers.adapt(self._entry.customer):
+                if learn and attempt == 0 and not self._asked_more and self._customers.adapt():
                     self._journal.note("adapted", self._entry.customer)
                 return True
             if reason in ("silence", "flash-full") or limits.code_must_wait(self._account):
@@ -99,11 +107,12 @@ class Challenge:
     def _try(self, prompt: str) -> str:
         """One counted try. Gives the reason why it failed, or nothing if it passed."""
         dialogue, entry = self._dialogue, self._entry
+        self._challenge = dialogue.settings["challenge"]
         self._digits = self._draw()
         objection = self._objection()
         if not self._code_only:
             # Fingerprint it anyway, so that a recording of this refused try cannot pass later.
-            lacking = self._expect(self._digits)
+            lacking = self._expect(self._digits, self._challenge in ("phrase", "combined"))
             objection = objection or lacking
         try:
             self._limits.charge(
@@ -150,18 +159,18 @@ class Challenge:
     def _barred(self) -> bool:
         return self._entry.customer.to_bytes(4, "little") in self._lock.barred
 
-    def _draw(self) -> str:
-        if self._dialogue.settings["challenge"] == "phrase":
+    def _draw(self, but: str = "") -> str:
+        if self._challenge == "phrase":
             return ""
-        from .digits import Prompts
+        from .digits import AFTER_PHRASE, ASKED, Prompts
 
         self._prompts = self._prompts or Prompts()
-        return self._prompts.draw()
+        return self._prompts.draw(AFTER_PHRASE if self._challenge == "combined" else ASKED, but)
 
-    def _expect(self, digits: str) -> str:
-        """Make ready for their phrase, or for those digits. Gives what the unit lacks, if any."""
+    def _expect(self, digits: str, phrase: bool) -> str:
+        """Make ready for their phrase, those digits, or both. Gives what the unit lacks, if any."""
         try:
-            self._customers.expect(self._entry.customer, self._carried[bool(digits)], digits)
+            self._customers.expect(self._entry.customer, self._carried[not phrase], digits, phrase)
         except RecordError as error:
             self._customers.expect(0, 0, digits)
             return error.args[0]
@@ -186,37 +195,63 @@ class Challenge:
 
     def _ask(self, prompt: str, objection: str) -> tuple[int | None, str]:
         """The score, and why the try did not pass."""
-        if self._digits:
-            score, reason = self._ask_digits(prompt, bool(objection))
+        hide, self._carry = bool(objection), 0
+        if self._challenge == "phrase":
+            score, reason = self._hear(prompt, hide)
+        elif self._challenge == "combined":
+            score, reason = self._ask_combined(hide)
         else:
-            score, reason = self._hear(prompt, "", bool(objection))
+            score, reason = self._ask_digits(hide)
+        self._carried[0] += self._carry
         if reason == "silence":
             return None, reason
         if objection or reason:
             self._finish_beat(self._dialogue.heard_at)
         return (None, objection) if objection else (score, reason)
 
-    def _ask_digits(self, prompt: str, hide: bool) -> tuple[int | None, str]:
-        """Score the digits, then any phrase even if they failed. Nothing shows which failed."""
-        from .digits import spoken
+    def _ask_combined(self, hide: bool) -> tuple[int | None, str]:
+        """The phrase and digits and, unless those pass, more digits.
 
-        both = self._dialogue.settings["challenge"] == "both"
-        prompts = ("repeat " if prompt == "speak" else "refused repeat ") + spoken(self._digits)
-        first = self._hear(prompts, self._digits, hide or both)
+        Those help only if the evidence is close. But to ask only then would show the code was good.
+        """
+        from .digits import asking
+
+        first = self._hear(asking(self._digits), hide)
+        if first[1] == "silence" or not (hide or first[1]):
+            return first
+        self._asked_more, threshold, carry = True, self._threshold, self._carry
+        more = self._draw(self._digits)
+        self._customers.expect_more(self._carried[0], more)
+        self._finish_beat(self._dialogue.heard_at)
+        second = self._hear(asking(more, False), hide)
+        if second[0] is not None:
+            return second
+        self._threshold, self._carry = threshold, carry
+        return first
+
+    def _ask_digits(self, hide: bool) -> tuple[int | None, str]:
+        """Score the digits, then any phrase even if they failed. Nothing shows which failed."""
+        from .digits import asking
+
+        both = self._challenge == "both"
+        first = self._hear(asking(self._digits), hide or both)
+        self._carried[1] += self._carry
+        self._carry = 0
         if not both or first[1] == "silence":
             return first
-        threshold, lacking = self._threshold, self._expect("")
+        if not first[1]:
+            self._customers.learn(True)
+        threshold, lacking = self._threshold, self._expect("", True)
         self._finish_beat(self._dialogue.heard_at)
-        score, reason = self._hear("speak", "", hide or bool(first[1]))
+        score, reason = self._hear("speak", hide or bool(first[1]))
         if reason in ("silence", "replay") or not (first[1] or lacking):
             return score, reason
         self._threshold = threshold
         return first[0], lacking or first[1]
 
-    def _hear(self, prompt: str, digits: str, hide: bool) -> tuple[int | None, str]:
+    def _hear(self, prompt: str, hide: bool) -> tuple[int | None, str]:
         """With `hide`, a pass takes as long as a refusal."""
-        customers = self._customers
-        verifier, guard = customers.verifier, customers.guard
+        verifier, guard = self._customers.verifier, self._customers.guard
         assert verifier
         guard.hides = hide
         heard = self._dialogue.ask(prompt, guard)
@@ -228,9 +263,8 @@ class Challenge:
             return verdict.score, "replay"
         if verdict.accepted:
             return verdict.score, ""
-        self._carried[bool(digits)] += verdict.carry
-        misspoken = digits and customers.answer and customers.answer.misspoken
-        return verdict.score, verdict.reason or ("wrong-digits" if misspoken else "voice")
+        self._carry = verdict.carry
+        return verdict.score, verdict.reason or "voice"
 
     def _count_failure(self, reason: str, score: int | None) -> None:
         customer = self._entry.customer

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 _WAIT_BLOCKS = 8 * RATE // BLOCK  # for the phrase to begin
 _LISTEN_MS = 15_000  # a time limit, for endless noise or a dead microphone
 _WAKE_MS = 1000
-_GAP_MS = 120  # between two prompts
+_GAP_MS = 60  # between two prompts
 _STEP_MS = 5
 _TURNS_A_CHORE = 4  # a block takes two: one to read it, and one to find no more
 
@@ -80,8 +80,8 @@ class Dialogue:
     def overhear(self) -> None:
         """Look at `block`, which has just been read."""
 
-    def reserve(self) -> bool:
-        """Reserve the next person for enrolment. True once there is somebody to record."""
+    def reserve(self, code: str) -> bool:
+        """Wait for whoever is to enrol, who on a line keys that code. True once they are there."""
         return True
 
     def need_speaker(self) -> None:

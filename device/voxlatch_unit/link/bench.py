@@ -122,7 +122,7 @@ def _listen(dialogue: "Dialogue", verifier: "Verifier", talker: _Talker) -> dict
         "endpointer": _Stopwatch(verifier.listener.endpointer, "hear"),
         "replay_guard": _Stopwatch(talker.guard.peaks, "hear"),
         "features": _Stopwatch(verifier.front_end, "describe"),
-        "matcher": _Stopwatch(verifier, "push"),
+        "matcher": _Stopwatch(verifier.matcher, "push"),
         "chores": _Stopwatch(dialogue, "chores"),
         "asleep": _Stopwatch(clock, "sleep"),
     }

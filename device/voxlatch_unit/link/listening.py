@@ -141,10 +141,11 @@ class Listening:
 
     def _expect(self, call: "Call") -> None:
         asked = "digits" in call.message and call.message["digits"]
-        self._customers.expect(call.message["customer"], 0, asked or "")
+        # Three digits follow the phrase, and five stand alone.
+        self._customers.expect(call.message["customer"], 0, asked or "", len(asked or "") < 5)
 
     def _answer(self, call: "Call") -> dict:
-        return {"connected": self._dialogue.reserve()}
+        return {"connected": self._dialogue.reserve(call.message["code"])}
 
     def _hang_up(self, call: "Call") -> dict:
         self._dialogue.release()

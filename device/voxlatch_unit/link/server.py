@@ -58,7 +58,7 @@ class _Fields:
         if name in ("do", "path", "folder", "prompt"):
             sound = isinstance(value, str)
         elif name == "digits":
-            sound = isinstance(value, str) and len(value) == 5 and value.isdigit()
+            sound = isinstance(value, str) and len(value) in (3, 5) and value.isdigit()
         elif name in ("paths", "outputs"):
             sound = isinstance(value, list) and all(isinstance(path, str) for path in value)
         elif name in ("first", "offset", "customer", "date", "patience", "seconds", "strictness"):

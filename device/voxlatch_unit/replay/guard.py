@@ -26,19 +26,28 @@ class Guard:
         self._verifier, self._path = verifier, path
         self._unsaved = self.hand_over()
         self.speaking = self.replayed = self.hides = self._decided = False
+        self._missed: bytearray | None = None
         if path:
             self.peaks.begin()
+
+    def go_on(self) -> None:
+        """The try has a second answer, of digits alone."""
+        self._path = ""
+        self.speaking = self._decided = False
 
     def hear(self, block: array, upper: "array | None") -> bool:
         listener = self._verifier.listener
         if self._decided:
             listener.hear(block)
         else:
-            if self._path:
+            answer = self._verifier.answer
+            if self._path and not (answer and answer.past_phrase):
                 self.peaks.hear(block)
             self._decided = self._verifier.hear(block, upper)
             if self._decided and self._path:
                 self._judge()
+            elif self._decided and self._missed and self._verifier.verdict().accepted:
+                self._missed[0] = fingerprints.PASSED  # after all, with more digits
         self.speaking = listener.speaking
         if self.hides or self.replayed:
             return listener.endpointer.finished
@@ -47,14 +56,15 @@ class Guard:
     def _judge(self) -> None:
         verifier = self._verifier
         verdict = verifier.verdict()
-        if verdict.score is None:
-            return
         # A try that helps the next one must be new too, or one near miss played thrice would pass.
-        if verdict.carry > 0 or verdict.score >= verdict.threshold + verifier.model.margins[0]:
+        least = verdict.threshold + verifier.model.margins[0]
+        near = verdict.carry > 0 or (verdict.score is not None and verdict.score >= least)
+        if verifier.answer.evidence.recognised if verifier.answer else near:
             self.replayed = self._heard_before()
             self._passed = verdict.accepted and not self.replayed
             if not (verdict.accepted or self.replayed):
-                self._unsaved.append(self.peaks.fingerprint(fingerprints.NEAR_MISS))
+                self._missed = self.peaks.fingerprint(fingerprints.NEAR_MISS)
+                self._unsaved.append(self._missed)
 
     def hand_over(self) -> list[bytearray]:
         """The fingerprints of the visit that is over, to be stored."""

@@ -64,7 +64,10 @@ class Peaks:
         index(self._ring, self._frame, self._links, self._history)
 
     def copy_of(self, fingerprint: "bytes | bytearray | memoryview") -> bool:
-        return likeness(fingerprint, self._links, self._history, self._votes) >= _COPY
+        return self.likeness(fingerprint) >= _COPY
+
+    def likeness(self, fingerprint: "bytes | bytearray | memoryview") -> int:
+        return likeness(fingerprint, self._links, self._history, self._votes)
 
     def fingerprint(self, kind: int) -> bytearray:
         fingerprint = bytearray(SIZE)

@@ -169,7 +169,8 @@ class Endpointer:
         if length > LONGEST or self._overrun:
             self.fault = "too long"
             self._overrun += 1
-            self.finished = self._overrun > self._overtime or quiet >= self.patience
+            overtime = self._overtime * self.patience // GIVE_UP  # who may pause may take longer
+            self.finished = self._overrun > overtime or quiet >= self.patience
             return
         if quiet < PAUSE:
             self._offered = False

@@ -82,17 +82,20 @@ class Matcher(Scorer):
         at = self._path[row] % RING * self._step
         frame[:] = self._ring[at : at + len(frame)]
 
-    def adapt(self) -> "memoryview | None":
-        """Move the template an eighth of the way to the path that has just passed.
+    def adapt(self, ago: int = 0, words: bool = True) -> "memoryview | None":
+        """Move the template an eighth of the way to the path that was scored `ago` frames back.
 
         Only if it passed clearly, and passes the enrolled template too: so no run of tries can
-        lead the template away to another voice.
+        lead the template away to another voice. Without `words`, only the voice is judged.
         """
         own, template, width = self._reference, self._template, self.model.features
-        if self._score() < own.threshold + self.model.clear_margin:
+        end = self._now - 2 - ago
+        if self._measure(end) < max(self._now - RING, 0):
             return None
-        self._follow(own.enrolled, self._now - 2)
-        if self._score() < own.threshold:
+        if self._score() + self.forfeit * (not words) < own.threshold + self.model.clear_margin:
+            return None
+        self._follow(own.enrolled, end)
+        if self._score() + self.forfeit * (not words) < own.threshold:
             return None
         for row in range(own.rows):
             at = self._path[row] % RING * self._step

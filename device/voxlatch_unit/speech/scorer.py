@@ -23,7 +23,6 @@ class Scorer:
     """A subclass does the warping."""
 
     cues: "Any"
-    checks_words = True  # unless somebody does that in another way
     forfeit = 0  # what the last score lost for a part that is missing or changed
 
     def __init__(self, model: Model) -> None:
@@ -33,7 +32,7 @@ class Scorer:
         self._now = 0
         self._bias = bias
         self._best = _LEAST_GAIN * rows
-        self._rising = False
+        self.rising = False  # a better path than any so far is still growing
         self._latest_start = _NEVER
 
     def push(self, frame: "Any") -> "int | None":
@@ -44,11 +43,11 @@ class Scorer:
         total = self._advance(frame)
         self._now += 1
         if total > self._best:
-            self._best, self._rising = total, True
+            self._best, self.rising = total, True
             return None
-        if not self._rising:
+        if not self.rising:
             return None
-        self._rising = False
+        self.rising = False
         end = self._now - 2
         if not 0 <= self._measure(end) <= self._latest_start:
             return None
@@ -77,5 +76,5 @@ class Scorer:
         voice = self._bias + lower // 256 + added
         bias, by_voice, by_gap = model.wholeness
         whole = bias + (by_voice * voice + by_gap * self.cues[GAP]) // 256
-        self.forfeit = max(voice - whole, 0) if self.checks_words else 0
+        self.forfeit = max(voice - whole, 0)
         return voice - self.forfeit

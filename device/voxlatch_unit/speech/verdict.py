@@ -1,6 +1,10 @@
 """From the scores of one try to its verdict."""
 
+from ..compat import TYPE_CHECKING
 from .model import Model
+
+if TYPE_CHECKING:
+    from .evidence import Evidence
 
 
 class Verdict:
@@ -10,7 +14,7 @@ class Verdict:
         self.accepted = accepted
         self.score = score  # higher is a better match
         self.threshold = threshold
-        self.reason = reason  # why there is no score, or "incomplete" if the voice alone would pass
+        self.reason = reason  # why there is no score, or what was amiss besides the voice
         self.carry = carry  # what this try adds to the next ones of the same visit
 
 
@@ -32,8 +36,18 @@ class Tally:
             self.accepted = score >= self._threshold
             self._incomplete = score < self._usual <= score + forfeit
 
-    def verdict(self, fault: str) -> Verdict:
-        """`fault` is the endpointer's, if it has found no phrase."""
+    def verdict(self, fault: str, evidence: "Evidence | None" = None) -> Verdict:
+        """`fault` is the endpointer's, if it has found no phrase. `evidence` is of any digits."""
+        if not evidence:
+            return self._verdict(fault)
+        verdict = self._verdict(
+            "" if fault == "too long" else fault
+        )  # it may well outlast a phrase
+        if not verdict.accepted and verdict.reason != "no speech":
+            verdict.score, verdict.reason = evidence.explain(verdict.score, verdict.reason)
+        return verdict
+
+    def _verdict(self, fault: str) -> Verdict:
         best, near = self._best, self._near_miss
         if best is None or (fault and not self.accepted):
             return Verdict(False, None, self._threshold, fault or "wrong length", 0)

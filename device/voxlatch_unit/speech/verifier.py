@@ -1,6 +1,8 @@
 """Decides, as the audio arrives, whether it is the customer saying their phrase.
 
 block -> front end -> frame -> matcher -> score -> verdict
+
+With prompted digits, an Answer takes the frames and gives the scores, and works the matcher itself.
 """
 
 from array import array
@@ -12,6 +14,8 @@ from .verdict import Tally, Verdict
 
 if TYPE_CHECKING:
     from typing import Any
+
+    from .answer import Answer
 
 
 def _method(model: Model, lent: "memoryview | None") -> "tuple[Any, Any]":
@@ -41,6 +45,7 @@ class Verifier:
         self.model = model
         self.front_end, self.matcher = _method(model, lent)
         self.listener = Listener(self.front_end)
+        self.answer: Answer | None = None
         self.begin(None, b"", 0)
 
     def begin(
@@ -49,16 +54,27 @@ class Verifier:
         adaptation: "bytes | memoryview",
         strictness: int,
         carried: int = 0,
-    ) -> None:
-        """Without a reference, listens just the same. ValueError if it does not fit the model."""
-        self.speaking = self._matching = self._phrase_heard = False
-        self._tally = Tally(self.model, 0, strictness)
+    ) -> int:
+        """Gives the reference's threshold. ValueError if it does not fit the model.
+
+        Without a reference, listens just the same.
+        """
+        self._start(None, Tally(self.model, 0, strictness))
+        if reference is None:
+            return 0
+        threshold = self.matcher.begin(reference, adaptation)
+        self._stage, self._tally = self.matcher, Tally(self.model, threshold, strictness, carried)
+        return threshold
+
+    def begin_answer(self, answer: "Answer", strictness: int, carried: int) -> None:
+        self._start(answer, Tally(self.model, answer.evidence.threshold(), strictness, carried))
+        self.answer = answer
+
+    def _start(self, stage: "Any", tally: Tally) -> None:
+        self._stage, self._tally = stage, tally
+        self.answer = None
+        self.speaking = self._phrase_heard = False
         self.listener.begin()
-        self.push, self.matcher.checks_words = self.matcher.push, True  # digits.py changes these
-        if reference is not None:
-            threshold = self.matcher.begin(reference, adaptation)
-            self._tally = Tally(self.model, threshold, strictness, carried)
-            self._matching = True
 
     def hear(self, block: array, upper: "array | None") -> bool:
         """Take the next block of each band. True at a verdict. Waits for speech for ever."""
@@ -69,14 +85,15 @@ class Verifier:
         self.speaking = endpointer.speaking
         self._phrase_heard |= endpointer.paused
         frame = self.front_end.describe(endpointer, upper)
-        if frame is not None and self._matching:
-            tally.note(self.push(frame), self.matcher.forfeit)
+        if frame is not None and self._stage:
+            tally.note(self._stage.push(frame), self._stage.forfeit)
         return tally.accepted or endpointer.finished
 
     def verdict(self) -> Verdict:
         """On what has been heard so far."""
-        return self._tally.verdict("" if self._phrase_heard else self.listener.endpointer.fault)
+        fault = "" if self._phrase_heard else self.listener.endpointer.fault
+        return self._tally.verdict(fault, self.answer.evidence if self.answer else None)
 
     def adapt(self) -> "memoryview | None":
         """The adaptation to store after an accepted first try, if it is safe to learn from."""
-        return self.matcher.adapt() if self._tally.accepted else None
+        return self._stage.adapt() if self._tally.accepted else None

@@ -64,6 +64,9 @@ class Entry:
     def uses(self) -> int:
         return self.flags >> USES_SHIFT
 
+    def used_up(self, used: int) -> bool:
+        return 0 < self.uses() <= used
+
     def account(self) -> str:
         """What failed tries are counted against: one for a code and its duress code."""
         return self.code_tag[:6].hex() + str(self.pardons)

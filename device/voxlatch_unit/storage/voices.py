@@ -1,31 +1,31 @@
-"""A customer's file: the reference from the site, then what the unit has learnt since.
+"""A customer's file: their book of digits, their phrase's reference, or both in that order.
 
-Each of the two records begins with the id of the enrolment that it belongs to. The fingerprints of
-what has been heard come last. Their digits have another such file, with only the first record.
+Each is a record from the site, and may be followed by one with what the unit has learnt since. Both
+of those begin with the id of the enrolment. The fingerprints of what has been heard come last.
 """
 
 from ..compat import TYPE_CHECKING
 from . import fingerprints, flash, records
 
 if TYPE_CHECKING:
-    from typing import Iterator  # noqa: UP035
+    from typing import Iterable, Iterator  # noqa: UP035
 
     from .records import Bytes
 
 ENROLMENT_SIZE = 8
-FILE_LIMIT = 8188  # of the two records: what two littlefs blocks hold
+FIXED = bytes(ENROLMENT_SIZE - 1)  # an id that begins so has no room for an adaptation
+FILE_LIMIT = 8188  # of a record and its adaptation: what two littlefs blocks hold
+BOOK = b"VXD1"  # begins a book, after the id
+
+_ID_END = records.HEADER_SIZE + ENROLMENT_SIZE
 
 
 def path_of(customer: int) -> str:
     return f"voices/{customer:08x}"
 
 
-def digits_path_of(customer: int) -> str:
-    return path_of(customer) + "d"
-
-
 class Voice:
-    """A view of a customer's file. Raises RecordError unless the reference is intact."""
+    """A view of a book or reference, and its adaptation. RecordError unless the first is whole."""
 
     def __init__(self, data: memoryview) -> None:
         body = records.unseal("reference", data)
@@ -40,29 +40,69 @@ class Voice:
         if bytes(learnt[:ENROLMENT_SIZE]) == self.enrolment:
             self.adaptation = learnt[ENROLMENT_SIZE:]
 
-    def adaptation_pieces(self, adaptation: "Bytes") -> list:
-        return records.pieces("adaptation", self.enrolment, adaptation)
 
-    def pieces(self, path: str, adaptation: "Bytes", fresh: list) -> "Iterator[Bytes]":
-        """The file at `path`, with that adaptation, if any, and with fresh fingerprints."""
-        yield self.site_record
-        if adaptation:
-            yield from self.adaptation_pieces(adaptation)
-        yield from fingerprints.pieces(path, fresh)
+def _parts(path: str) -> list[list]:
+    """For each of the site's records: its id, whether it is a book, its start and its end.
 
-    def save(self, path: str, adaptation: "Bytes", fresh: list) -> None:
-        flash.write(path, self.pieces(path, adaptation, fresh))
+    Last is the end of its adaptation, or its own again.
+    """
+    found: list[list] = []
+    at, size = 0, flash.size(path)
+    if size is None:
+        return found
+    with open(path, "rb") as file:
+        while len(start := file.read(_ID_END + len(BOOK))) >= _ID_END and start[:2] == b"VL":
+            enrolment = start[records.HEADER_SIZE : _ID_END]
+            end = min(at + records.stated_extent(start), size)
+            if found and found[-1][0] == enrolment and found[-1][3] == at:
+                found[-1][4] = end
+            else:
+                found.append([enrolment, start[_ID_END:] == BOOK, at, end, end])
+            at = file.seek(end)
+    return found
 
-    def bequeath(self, path: str) -> None:
-        """An adaptation is kept when the threshold changes, but not after a new enrolment."""
-        with open(path, "rb") as file:
-            start = file.read(records.HEADER_SIZE + ENROLMENT_SIZE)
-        if self.adaptation and start[records.HEADER_SIZE :] == self.enrolment:
-            flash.write(path, self._inserted(path, records.stated_extent(start)))
 
-    def _inserted(self, path: str, offset: int) -> "Iterator[Bytes]":
-        with open(path, "rb") as file:
-            while chunk := file.read(min(offset - file.tell(), fingerprints.SIZE)):
-                yield chunk
-        yield from self.adaptation_pieces(self.adaptation)
-        yield from fingerprints.pieces(path, [])
+def load(path: str, buffer: memoryview, book: bool = False) -> "Voice | None":
+    """The reference, or else the book if there is one. Raises RecordError."""
+    for _, is_book, start, _, end in _parts(path):
+        if is_book == book:
+            with open(path, "rb") as file:
+                file.seek(start)
+                return Voice(buffer[: file.readinto(buffer[: end - start])])
+    if book:
+        return None
+    raise records.RecordError("missing" if flash.size(path) is None else "damaged")
+
+
+def _copy(path: str, start: int, end: int) -> "Iterator[bytes]":
+    with open(path, "rb") as file:
+        file.seek(start)
+        for at in range(start, end, fingerprints.SIZE):
+            yield file.read(min(end - at, fingerprints.SIZE))
+
+
+def _learnt(path: str) -> "dict[bytes, Iterable[Bytes]]":
+    return {part[0]: _copy(path, part[3], part[4]) for part in _parts(path) if part[4] > part[3]}
+
+
+def pieces(path: str, learnt: "dict[bytes, Iterable[Bytes]]", fresh: list) -> "Iterator[Bytes]":
+    """That file, with only the adaptations given by id, and with fresh fingerprints."""
+    for enrolment, _, start, end, _ in _parts(path):
+        yield from _copy(path, start, end)
+        yield from learnt.get(enrolment, ())
+    yield from fingerprints.pieces(path, fresh)
+
+
+def save(path: str, adaptations: "dict[bytes, Bytes]", fresh: list) -> None:
+    """Add fingerprints, and replace the adaptations of those ids."""
+    learnt = _learnt(path)
+    for enrolment, adaptation in adaptations.items():
+        learnt[enrolment] = records.pieces("adaptation", enrolment, adaptation)
+    flash.write(path, pieces(path, learnt, fresh))
+
+
+def bequeath(old: str, new: str) -> None:
+    """An adaptation is kept when the threshold changes, but not after a new enrolment."""
+    learnt = _learnt(old)
+    if any(part[0] in learnt for part in _parts(new)):
+        flash.write(new, pieces(new, learnt, []))

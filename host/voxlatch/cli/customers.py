@@ -55,6 +55,8 @@ def _show(site: "Site", customers: list["Customer"], codes: bool) -> None:
     if not customers:
         say("Nobody is enrolled yet: see `host enroll --help`.")
         return
+    from ..advice import on_phrase_only
+
     admitting, behind = site.doors.by_customer()
     zone = site.config.zone()
     records: list[dict[str, Any]] = [
@@ -65,7 +67,9 @@ def _show(site: "Site", customers: list["Customer"], codes: bool) -> None:
             if customer.enrolled
             else None,
             "state": customer.state(times.today(zone)),
-            "voice": sorted(customer.parts),
+            "voice": "phrase only"
+            if customer.phrase_only and not options.json
+            else sorted(customer.parts),
             "group": customer.group,
             "from": customer.first_day and customer.first_day.isoformat(),
             "until": customer.last_day and customer.last_day.isoformat(),
@@ -78,6 +82,8 @@ def _show(site: "Site", customers: list["Customer"], codes: bool) -> None:
     ]
     used = [key for key in records[0] if any(record[key] not in (None, []) for record in records)]
     emit_table(records, used)
+    if advice := on_phrase_only(site, customers):
+        say(advice)
 
 
 def _moment(seconds: int, zone: times.Zone) -> str | None:

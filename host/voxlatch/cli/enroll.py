@@ -84,7 +84,7 @@ def enroll(
       host enroll --port /dev/ttyACM0
       host enroll NAME take1.wav take2.wav take3.wav
       host enroll NAME --digits recordings/digits
-      host enroll NAME --challenge digits --port /dev/ttyACM0
+      host enroll NAME --challenge phrase --port /dev/ttyACM0
       host enroll NAME --more --port /dev/ttyACM0
       host enroll NAME --code-only --at front
       host enroll NAME --group cleaners --until 2027-06-30 --slip slip.txt
@@ -215,6 +215,11 @@ def _announce(
         lines.append(f"In quiet, expect about {rejects:.0f}% of their tries to be refused.")
     if admitting and len(site.units.all()) > 1:
         lines.append(f"They are enrolled for {', '.join(admitting)}.")
+    if customer.phrase_only and "digits" in (site.units.asked_of(customer) or site.config.asks()):
+        lines.append(
+            "They are phrase only, so a recording may pass for them: "
+            "`host enroll NAME` at a unit adds digits."
+        )
     if customer.suspended:
         lines.append("They stay suspended until `host change NAME --resume`.")
     elif not admitting:

@@ -89,7 +89,8 @@ def log(
 
 
 def _record(event: "Event") -> dict[str, Any]:
-    note = "after removal" if event.after_removal else None
+    notes = [f"call {event.call}"] * bool(event.call) + ["after removal"] * event.after_removal
+    note = ", ".join(notes) or None
     return event.record() | {"when": event.when, "note": note}
 
 

@@ -55,6 +55,9 @@ def _show_site(site: "Site") -> None:
     )
     for unit in site.units.all():
         _show_unit(site, unit)
+    everybody = site.customers.all()
+    if said := advice.on_phrase_only(site, everybody):
+        emit({"phrase_only": [c.name for c in everybody if c.phrase_only], "advice": said}, said)
     for name, replays in advice.replayed(site).items():
         said = advice.on_replays(name, replays)
         emit({"replayed": name, "times": replays, "advice": said}, said)

@@ -13,7 +13,10 @@ def verify(
     name: Name,
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Recordings to score.")],
     digits: Annotated[
-        str | None, typer.Option(metavar="40917", help="They answer this prompt, not the phrase.")
+        str | None,
+        typer.Option(
+            metavar="409", help="They say the phrase and these three, or these five alone."
+        ),
     ] = None,
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw why, in this SVG file.")
@@ -32,7 +35,7 @@ def verify(
     Examples:
       host verify NAME take6.wav
       host verify NAME take6.wav --plot why.svg
-      host verify NAME answer.wav --digits 40917
+      host verify NAME answer.wav --digits 409
       host verify NAME call.wav --channel 2
       host verify NAME take6.wav --port /dev/ttyACM0
     """

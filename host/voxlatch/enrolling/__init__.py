@@ -7,6 +7,8 @@ from dataclasses import replace as with_fields
 from pathlib import Path
 from typing import Unpack
 
+from voxlatch_unit.dialogue.digits import AFTER_PHRASE, ASKED
+
 from .. import audio
 from ..audio import Samples
 from ..errors import VoxlatchError
@@ -17,7 +19,7 @@ from ..speech import UNLIKE_FAULT, take_fault, take_faults
 from ..speech.digits import Said
 from ..sync import Advance, attending, room, sync, with_warnings
 from . import recording
-from .recording_digits import record_digits
+from .recording_digits import NoDigitsError, record_digits
 
 _ENOUGH_TAKES = 4
 
@@ -166,7 +168,7 @@ def enrol_through(
     with attending(site, unit):
         _sync(site, unit, progress)  # the unit needs its model and prompts
         if "phrase" in parts and not earlier:
-            told.tell("The person chooses a phrase of three or more words, 2 to 4 seconds long.")
+            told.tell("Choose a phrase of three or more words, 2 to 4 seconds long.")
         with recorded(site, unit, parts, told, earlier) as (takes, digits):
             enrolled = enrol(site, name, takes, unit, at, replace, progress, digits, **terms)
             with _after(enrolled):
@@ -177,11 +179,14 @@ def enrol_through(
 def _try_out(
     site: Site, unit: Unit, enrolled: Enrolled, parts: Set[str], progress: Progress
 ) -> None:
-    record, number = site.units.of(unit), enrolled.customer.id
-    for part in (
-        sorted(parts & site.config.asks(record)) if number in site.units.held(record) else ()
-    ):
-        decision = recording.try_out(unit, number, progress.tell, part)
+    """As a visit there would ask for what they have just enrolled."""
+    record, customer = site.units.of(unit), enrolled.customer
+    parts = parts & site.config.asks(record) if customer.id in site.units.held(record) else set()
+    counts = [ASKED * (part == "digits") for part in sorted(parts)]
+    if parts and site.config.challenge(record) == "combined":
+        counts = [AFTER_PHRASE * customer.has_digits] * customer.has_phrase
+    for count in counts:
+        decision = recording.try_out(unit, customer.id, progress.tell, count)
         enrolled.trial = decision.accepted and enrolled.trial is not False
 
 
@@ -213,15 +218,21 @@ def recorded(
 ) -> Iterator[tuple[list[Samples] | None, list[Said] | None]]:
     """Their takes of the phrase, and their digits. The person stays at the unit meanwhile."""
     takes = digits = None
+    record = site.units.of(unit)
     if "digits" in parts:  # if it does not ask for digits, the next sync takes these away
-        sounds = site.config.prompts(site.units.of(unit), digits=True)
+        sounds = site.config.prompts(record, "digits")
         unit.write_all(unit.differing({f"prompts/{n}": sound for n, sound in sounds.items()}))
     with recording.speaker(unit, progress.tell):
         if "phrase" in parts:
             method = site.config.method()
             takes = recording.record_takes(unit, method, progress.tell, progress.hear, earlier)
         if "digits" in parts:
-            digits = record_digits(unit, progress.tell, progress.hear)
+            try:
+                digits = record_digits(unit, progress.tell, progress.hear)
+            except NoDigitsError as error:
+                if not takes or "digits" in site.config.needs(record):
+                    raise
+                progress.warn(f"Only the phrase was recorded. {error}")
         yield takes, digits
 
 

@@ -1,12 +1,13 @@
 """Takes an enrolment's recordings through a unit, and asks again for bad ones."""
 
+import secrets
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from operator import itemgetter
 
-from voxlatch_unit.dialogue.digits import Prompts
+from voxlatch_unit.dialogue.digits import AFTER_PHRASE, Prompts
 
 from ..audio import Samples
 from ..audio.diagnosis import quality
@@ -23,20 +24,25 @@ _MOST_TRIES = 15
 _MOST_SILENCES = 3
 _TRIALS = 3
 _CALL_WAIT_S = 300
+_CODE_DIGITS = 8  # so that it is nobody's own
 
 Tell = Callable[[str], None]
 
 
 @contextmanager
 def speaker(unit: Unit, tell: Tell) -> Iterator[None]:
-    """Hold the unit for recording. On a line, first wait for the person to call."""
+    """Hold the unit for recording. On a line, first wait for the person to call.
+
+    They key a one-time code, and other callers are served as ever.
+    """
     try:
         if unit.description["kind"] == "line":
-            tell("Have the person call the unit within five minutes. The next caller is enrolled.")
+            code = f"{secrets.randbelow(10**_CODE_DIGITS):0{_CODE_DIGITS}}"
+            tell(f"Call the unit within five minutes, and key the one-time code {code} and then #.")
             deadline = time.monotonic() + _CALL_WAIT_S
-            while not unit.request("answer")["connected"]:
+            while not unit.request("answer", code=code)["connected"]:
                 if time.monotonic() > deadline:
-                    raise VoxlatchError("Nobody called in five minutes: begin again.")
+                    raise VoxlatchError("Nobody keyed that code in five minutes: begin again.")
                 time.sleep(0.2)
         yield
     finally:
@@ -64,12 +70,10 @@ def record_takes(
         while (rejects := predicted_rejects(method, takes) or 0) > FEW_REJECTS:
             tried.append((rejects, takes))
             if len(takes) < most:
-                tell(
-                    f"About {rejects:.0f}% of their tries would be refused: one more take may help."
-                )
+                tell(f"About {rejects:.0f}% of tries would be refused: one more take may help.")
                 takes = record([*takes], len(takes) + 1, True)
             elif phrases < _MOST_PHRASES and not earlier:
-                tell("This phrase comes out differently each time: have them choose another one.")
+                tell("This phrase comes out differently each time: choose another one.")
                 takes, phrases = record([], TAKES, False), phrases + 1
             else:
                 break
@@ -120,12 +124,13 @@ def _record(
     )
 
 
-def try_out(unit: Unit, customer: int, tell: Tell, part: str = "phrase") -> Decision:
-    """Let the person try their new phrase or digits, as often as a visit would."""
+def try_out(unit: Unit, customer: int, tell: Tell, count: int = 0) -> Decision:
+    """Let the person try, as often as a visit would. `count` is of the digits to ask for."""
     prompts = Prompts()
     for _ in range(_TRIALS):
-        digits = prompts.draw() if part == "digits" else None
-        tell(f"Trial: say {' '.join(digits) if digits else 'the phrase once more'}.")
+        digits = prompts.draw(count) if count else None
+        words = " ".join(digits) if digits else "the phrase once more"
+        tell(f"Trial: say {'the phrase, and then ' * (count == AFTER_PHRASE)}{words}.")
         decision = unit.trial(customer, digits)
         if decision.accepted or decision.reason == "silence":
             break

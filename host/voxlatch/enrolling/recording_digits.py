@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from voxlatch_unit.dialogue.digits import spoken
-from voxlatch_unit.speech.digits import PATIENCE
+from voxlatch_unit.speech.answer import PATIENCE
 
 from ..audio import Samples
 from ..errors import VoxlatchError
@@ -14,6 +14,10 @@ from ..speech.digits import Digits, Said
 ROUNDS = ("01234", "56789", "97531", "86420", "38605", "14927", "72048", "69153")
 _TRIES = 3  # of one round
 _MOST_REPEATED = 3  # rounds, that turn out to be unlike the others
+
+
+class NoDigitsError(VoxlatchError):
+    """The unit works, but has heard nothing that will do."""
 
 
 def record_digits(
@@ -31,12 +35,12 @@ def record_digits(
                 tell("  Some of the sound was lost.")
             else:
                 return said
-        raise VoxlatchError(
-            f"{_TRIES} tries gave no good take of {digits}: have the person say all five digits "
+        raise NoDigitsError(
+            f"{_TRIES} tries gave no good take of {digits}: say all five digits "
             "after the beep, or test the microphone (`host status`)."
         )
 
-    tell("After each beep the person repeats the digits in their own language, a little apart.")
+    tell("After each beep, repeat the digits in your own language, a little apart.")
     takes = []
     for number, digits in enumerate(ROUNDS):
         tell(f"Digits {number + 1} of {len(ROUNDS)}: {' '.join(digits)}")

@@ -8,9 +8,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from voxlatch_unit.dialogue.digits import ASKED
+
 from .. import audio
 from ..errors import BadTakesError, VoxlatchError
-from ..speech.digits import ASKED, DIGITS, Digits, Said, joined
+from ..speech.digits import DIGITS, Digits, Said, joined
 from ..speech.phrase import Take as Analysed
 from .conditions import Condition
 from .corpus import Corpus, Take

@@ -15,7 +15,7 @@ import numpy as np
 from packaging.version import Version
 
 from voxlatch_unit import BLOCK, VERSION
-from voxlatch_unit.dialogue.digits import spoken
+from voxlatch_unit.dialogue.digits import asking
 from voxlatch_unit.link.frames import DATA_LIMIT, PROTOCOL
 from voxlatch_unit.speech import STRICTNESS
 from voxlatch_unit.storage import flash, pairing, records, voices
@@ -313,7 +313,7 @@ class Unit:
 
     def trial(self, customer: int, digits: str | None = None) -> Decision:
         """Have the unit prompt, listen and score: the phrase, or those digits."""
-        prompt = spoken(digits) if digits else "speak"
+        prompt = asking(digits) if digits else "speak"
         message = _given(do="trial", customer=customer, prompt=prompt, digits=digits)
         return _decision(self.patiently(lambda: self._hear(message, lambda part: None)))
 

@@ -58,7 +58,7 @@ class Enrolment:
 
     def _alone(self, site: Site, unit: Unit) -> None:
         record, verdict, site.audit.who = site.units.of(unit), "refused", "Invitation"
-        parts = site.units.asked_of(self.customer) | site.config.asks(record)
+        parts = site.units.invited_for(self.customer)
         progress = enrolling.Progress(self._tell, hear=self._hear)
         try:
             with enrolling.recorded(site, unit, parts, progress) as (takes, digits):

@@ -14,7 +14,7 @@ from paho.mqtt.subscribeoptions import SubscribeOptions
 from .. import orders
 from ..errors import VoxlatchError
 from ..site import Site, UnitRecord
-from ..site.log import ALARMS, Event
+from ..site.log import ALARMS, PUT_THROUGH, Event
 from . import discovery
 from .discovery import topic_of
 from .home_assistant import HomeAssistant
@@ -188,6 +188,7 @@ class Mqtt(Outlet):
             return None
         unit, settings = self._units[event.unit]
         leaves = dict.fromkeys(discovery.TRIES, "try") | dict.fromkeys(_PUBLIC_ALARMS, "alarm")
+        leaves |= dict.fromkeys(PUT_THROUGH, "call")
         if settings["mqtt_duress"]:
             leaves["duress"] = "duress"
         return f"{topic_of(unit)}/{leaves[event.event]}" if event.event in leaves else None

@@ -53,4 +53,5 @@ class Outlet(threading.Thread):
 def message(number: int, event: Event) -> dict[str, Any]:
     """An event's payload. If it has to be sent again, it keeps its `id`."""
     record = event.record()
-    return {"id": number} | {key: record[key] for key in ("time", "unit", "name", "reason")}
+    keys = ["time", "unit", "name", "reason"] + ["call"] * bool(event.call)
+    return {"id": number} | {key: record[key] for key in keys}

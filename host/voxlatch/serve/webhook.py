@@ -39,7 +39,7 @@ class Webhook(Outlet):
         while not self.service.stopping.wait(_LOOK_S):
             if looked_at == (looked_at := site.log.newest()):
                 continue
-            for number, event in site.log.unread_alarms(self.name, -1):
+            for number, event in site.log.unread_alarms(self.name, -1, calls=True):
                 self._post({"event": event.event} | message(number, event))
                 site.log.mark_read(self.name, number)
                 self.note_working()

@@ -9,7 +9,6 @@ import soundfile
 
 from voxlatch_unit import BLOCK, RATE, WIDE_RATE
 from voxlatch_unit.speech.bands import DELAY
-from voxlatch_unit.speech.digits import ASKED
 
 from ..audio import bands, padded, prompts
 from . import signals
@@ -92,7 +91,9 @@ class Voice:
         self.echo_gain = 0.0
         self.on_sound: Callable[[str, Samples], None] = lambda name, samples: None  # once whole
         self.opened = ""  # the prompt whose file was last opened, on a runtime that tells
-        self.asked = ""  # the digits of the last challenge
+        self.asked = ""  # the digits just before the last beep
+        self.asks_phrase = False  # before those
+        self._lead_in = ""  # the last prompt that was no digit
         self._digits = ""  # said since the last other prompt
 
     def start(self) -> None:
@@ -139,10 +140,13 @@ class Voice:
         return False
 
     def _note(self, prompt: str) -> None:
-        self._digits = self._digits + prompt[-1] if prompt.startswith("digit-") else ""
-        if len(self._digits) == ASKED:
-            self.asked, self._digits = self._digits, ""
-            self._emit("challenge", digits=self.asked)
+        if prompt.startswith("digit-"):
+            self._digits += prompt[-1]
+            return
+        self.asked, self.asks_phrase = self._digits, self._lead_in == "phrase-then"
+        if self.asked:
+            self._emit("challenge", digits=self.asked, phrase=self.asks_phrase)
+        self._lead_in, self._digits = prompt, ""
 
 
 @cache

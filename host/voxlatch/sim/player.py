@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator
 
 from ..errors import VoxlatchError
-from ..speech.digits import joined
+from ..speech.digits import joined, trimmed
 from . import signals
 from .port import Port
 from .script import Line
@@ -21,7 +21,7 @@ _LINGER_SECONDS = 10  # for a host that is connected but silent, once the script
 _KEY_MS = 80
 _VERDICT_MS = 2000  # after the last sound
 _MOST_RINGS = 10
-_DIGIT_PAUSES = (0.15,) * 4  # seconds
+_DIGIT_PAUSE = 0.15  # seconds
 
 
 class Player:
@@ -150,8 +150,16 @@ class Player:
         return self._speak(lambda: samples)
 
     def _answer(self, words: dict[str, signals.Samples]) -> Generator[int, None, bool]:
-        voice = self._world.voice
-        return self._speak(lambda: joined([words[d] for d in voice.asked or "0"], _DIGIT_PAUSES))
+        def said() -> signals.Samples:
+            voice = self._world.voice
+            parts = [words[digit] for digit in voice.asked]
+            if "" in words and not parts:
+                return words[""]
+            if "" in words and voice.asks_phrase:
+                parts.insert(0, trimmed(words[""]))
+            return joined(parts or [words["0"]], [_DIGIT_PAUSE] * (len(parts) - 1))
+
+        return self._speak(said)
 
     def _speak(self, sound: Callable[[], signals.Samples]) -> Generator[int, None, bool]:
         world, ear = self._world, self._world.ear

@@ -79,9 +79,12 @@ def _recording(text: str) -> Any:
     return audio.read(_path(text), wideband=True)
 
 
-def _digits(text: str) -> dict[str, Any]:
-    found = digit_folders.takes_in(_path(text))
-    return {digit: audio.read(files[-1]) for digit, files in found.items()}
+def _answer(text: str) -> dict[str, Any]:
+    """By digit, and any phrase under "". Two paths are split at `after`."""
+    folder, *phrase = text.split(" after ", 1)
+    found = digit_folders.takes_in(_path(folder))
+    words = {digit: audio.read(files[-1], wideband=True) for digit, files in found.items()}
+    return words | {"": _recording(phrase[0])} if phrase else words
 
 
 def _wires(text: str) -> list[str]:
@@ -108,7 +111,7 @@ VERBS: dict[str, tuple[str, str, Callable[[str], Any]]] = {
     ),
     "reversal": ("line", "reversal", _choice("")),
     "say": ("", "say FILE", _recording),
-    "answer": ("", "answer DIR", _digits),
+    "answer": ("", "answer DIR [after FILE]", _answer),
     "echo": ("", "echo DECIBELS|off", _gain),
     "microphone": ("", "microphone dead|live", _choice("dead", "live")),
     "tamper": ("", "tamper open|close", _choice("open", "close")),

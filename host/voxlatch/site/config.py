@@ -26,7 +26,11 @@ def names_for(kind: str) -> list[str]:
     return [
         *(name for name, setting in settings.SETTINGS.items() if kind in setting.kinds),
         *(f"pin.{name}" for name in PINS[kind] if name not in settings.FIXED_PINS),
-        *(f"prompt.{name}" for name in prompts.NAMES if kind == "line" or name != "enter-code"),
+        *(
+            f"prompt.{name}"
+            for name in prompts.NAMES
+            if kind == "line" or name not in prompts.FOR_A_LINE
+        ),
         *(f"prompt.{name}" for name in prompts.FOR_DIGITS),
     ]
 
@@ -62,15 +66,27 @@ class Config:
     def pins(self, kind: str, unit: UnitRecord | None = None) -> dict[str, int]:
         return _pins(kind, self.values(unit))
 
-    def asks(self, unit: UnitRecord) -> Set[str]:
-        """The parts of its challenge: the phrase, digits, or both."""
-        stored = self._stored(unit.id, "challenge")
-        return settings.CHALLENGES[stored.get("challenge", settings.DEFAULTS["challenge"])]
+    def challenge(self, unit: UnitRecord | None = None) -> str:
+        """As it is set there, except that only the default method checks digits."""
+        stored = self._stored(unit.id if unit else _SITE, "challenge")
+        chosen = stored.get("challenge", settings.DEFAULTS["challenge"])
+        return chosen if self.method() == "default" else "phrase"
 
-    def prompts(self, unit: UnitRecord, digits: bool = False) -> dict[str, bytes]:
-        """Each sound by name. Those for digits come only if it asks for them, or with `digits`."""
-        own = self._stored(unit.id, "prompt.*")
-        unused = () if digits or "digits" in self.asks(unit) else prompts.FOR_DIGITS
+    def asks(self, unit: UnitRecord | None = None) -> Set[str]:
+        """The parts of its challenge: the phrase, digits, or both."""
+        return settings.CHALLENGES[self.challenge(unit)]
+
+    def needs(self, unit: UnitRecord) -> Set[str]:
+        """Those of the parts without which it refuses somebody."""
+        return {"phrase"} if self.challenge(unit) == "combined" else self.asks(unit)
+
+    def prompts(self, unit: UnitRecord, challenge: str) -> dict[str, bytes]:
+        """Each sound that it may play with that challenge, by name."""
+        own, unused = self._stored(unit.id, "prompt.*"), set(prompts.FOR_DIGITS)
+        if challenge != "phrase":
+            unused = set() if challenge == "combined" else {"phrase-then"}
+        if not self._stored(unit.id, "operator"):
+            unused.add("hold")
         names = (n.split(".")[1] for n in names_for(unit.kind) if n.startswith("prompt."))
         return {n: own.get("prompt." + n) or prompts.shipped(n) for n in names if n not in unused}
 

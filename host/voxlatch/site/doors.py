@@ -268,7 +268,11 @@ class Doors:
         for reason in self._database.column(sql, customer.id, unit.id):
             if reason not in (own if visit else (NO_ROOM_TO_LEND, USED_UP)):
                 return _WHY[reason]
-        if customer.has_voice and not visit and (parts := self._config.asks(unit) - customer.parts):
+        if (
+            customer.has_voice
+            and not visit
+            and (parts := self._config.needs(unit) - customer.parts)
+        ):
             return f"they have enrolled no {min(parts)}"
         sends_cards = unit.kind == "door" and self._config.values(unit)["output"] != "relay"
         needs_card = sends_cards and customer.card is None and not (visit and customer.invited)

@@ -24,10 +24,16 @@ LOST = "lost"  # the unit overwrote entries before they were collected
 SILENT = "silent"  # the service has heard nothing from a unit on Wi-Fi for a minute
 EVENTS = (*journal.EVENTS, LOST, SILENT)
 ALARMS = ("duress", "forced", "propped", "tamper", "locked-out", "crash", LOST, SILENT)
+PUT_THROUGH = ("transfer", "operator")
 
+_BETWEEN_CALLS = ("call", "boot", LOST)
+_OF_A_CALL = (
+    *("call", "invited", "duress", "accepted", "adapted", "refused", "locked-out"),
+    *(*PUT_THROUGH, "hang-up"),
+)
 _SLICE = 20_000  # rows read at once, since a reader keeps every change to the site waiting
 _SELECT = """SELECT log.id, log.time, units.name, event, coalesce(customers.name, removed.name),
-                    score, reason, boot, uptime, after_removal, threshold
+                    score, reason, boot, uptime, after_removal, threshold, call
              FROM log {} CROSS JOIN units ON units.id = unit
              LEFT JOIN customers ON customers.id = log.customer
              LEFT JOIN removed ON removed.customer = log.customer"""
@@ -45,6 +51,7 @@ class Event:
     uptime: int
     after_removal: bool  # the customer had been removed from the site, but not yet from the unit
     threshold: int | None
+    call: int | None = None  # the same for all that happened in one call to a line
 
     @property
     def when(self) -> str:
@@ -57,8 +64,8 @@ class Event:
 
     @classmethod
     def of(cls, row: sqlite3.Row, zone: times.Zone) -> "Event":
-        _, time, *values, after_removal, threshold = row
-        values += [bool(after_removal), threshold]
+        _, time, *values, after_removal, threshold, call = row
+        values += [bool(after_removal), threshold, call]
         return cls(time and times.local(time, zone), *values)
 
 
@@ -84,12 +91,14 @@ class Log:
             now = entry["date"] or now
             latest.append(now)
         with self._database.transaction():
-            before = self.newest()
+            before, call = self.newest(), self._last_call(unit)
             removals = {row["customer"]: row for row in self._database.run("SELECT * FROM removed")}
             for entry, no_later in zip(entries, reversed(latest), strict=True):
                 removal = removals.get(entry["customer"])
+                if entry["event"] in _BETWEEN_CALLS:
+                    call = self.newest() + 1 if entry["event"] == "call" else None
                 self._database.run(
-                    "INSERT INTO log VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    "INSERT INTO log VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                     *(unit.id, entry["date"] or None, no_later, entry["boot"], entry["uptime"]),
                     entry["event"],
                     None if removal and not removal["name"] else entry["customer"] or None,
@@ -97,9 +106,17 @@ class Log:
                     entry["reason"],
                     bool(removal and no_later >= removal["time"]),  # if undated: perhaps after
                     None if removal else entry.get("threshold"),
+                    call if entry["event"] in _OF_A_CALL else None,
                 )
             self._database.run("UPDATE units SET log_position = ? WHERE id = ?", end, unit.id)
             return self.events(after=before)
+
+    def _last_call(self, unit: UnitRecord) -> int | None:
+        """The one that may still have been going on when its log was last collected."""
+        sql = f"""SELECT call FROM log INDEXED BY log_by_unit
+                  WHERE unit = ? AND event IN {_BETWEEN_CALLS}
+                  ORDER BY latest DESC, id DESC LIMIT 1"""
+        return self._database.value(sql, unit.id) if unit.kind == "line" else None
 
     def newest(self) -> int:
         """A mark for `events(after=...)`."""
@@ -184,9 +201,14 @@ class Log:
         sql = f"{_SELECT.format('')} WHERE log.id > ? ORDER BY log.id LIMIT ?"
         return self._numbered(sql, self.mark(reader), most)
 
-    def unread_alarms(self, reader: str, most: int, order: str = "ASC") -> list[tuple[int, Event]]:
+    def unread_alarms(
+        self, reader: str, most: int, order: str = "ASC", calls: bool = False
+    ) -> list[tuple[int, Event]]:
+        """With `calls`, also each call that was put through to somebody."""
+        kinds = ALARMS + PUT_THROUGH * calls
         sql = f"""{_SELECT.format("")} WHERE log.id IN (
-                      SELECT id FROM log INDEXED BY log_by_event WHERE event IN {ALARMS} AND id > ?
+                      SELECT id FROM log INDEXED BY log_by_event WHERE event IN {kinds} AND id > ?
+                      AND (event NOT IN {PUT_THROUGH} OR call NOT NULL)
                       ORDER BY id {order} LIMIT ?) ORDER BY log.id {order}"""
         return self._numbered(sql, self.mark(reader), most)
 

@@ -97,6 +97,7 @@ def _from_format_7(run: Run) -> None:
                customer INTEGER NOT NULL REFERENCES customers ON DELETE CASCADE,
                unit INTEGER NOT NULL REFERENCES units, reason TEXT NOT NULL,
                PRIMARY KEY (customer, unit, reason)) WITHOUT ROWID""")
+    run("ALTER TABLE log ADD COLUMN call INTEGER")
     run("CREATE TABLE preferences (name TEXT NOT NULL PRIMARY KEY, value TEXT NOT NULL)")
     run("UPDATE customers SET withdrawal_revision = revision, voice_revision = revision")
     # A line holds visitors' codes that it must now lose.

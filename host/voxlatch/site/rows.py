@@ -52,6 +52,11 @@ class Customer:
         return {part for part in ("phrase", "digits") if getattr(self, "has_" + part)}
 
     @property
+    def phrase_only(self) -> bool:
+        """They have no digits, so a recording of their phrase may pass for them."""
+        return self.has_voice and not self.has_digits
+
+    @property
     def visiting(self) -> bool:
         """Whether they have a visitor's code that has not expired."""
         return self.visitor_ends > time.time() and not self.visitor_enrols

@@ -215,7 +215,8 @@ CREATE TABLE log (
     score INTEGER,
     reason TEXT NOT NULL,
     after_removal INTEGER NOT NULL DEFAULT 0,  -- its customer had been removed from the site by then
-    threshold INTEGER
+    threshold INTEGER,
+    call INTEGER  -- on a line, the id of the entry that began its call
 );
 CREATE INDEX log_by_time ON log (latest);
 CREATE INDEX log_by_customer ON log (customer, event, latest);

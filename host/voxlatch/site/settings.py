@@ -10,6 +10,7 @@ from voxlatch_unit import settings as unit_settings
 
 from .. import times
 from ..errors import VoxlatchError
+from ..methods import METHODS
 from ..text import suggestion
 
 DEFAULTS: dict[str, Any] = {
@@ -22,7 +23,12 @@ DEFAULTS: dict[str, Any] = {
     **unit_settings.DEFAULTS,
 }
 WHOLE_SITE = ("method", "timezone")
-CHALLENGES = {"phrase": {"phrase"}, "digits": {"digits"}, "both": {"phrase", "digits"}}
+CHALLENGES = {  # and the parts of a voice that each uses
+    "combined": {"phrase", "digits"},
+    "phrase": {"phrase"},
+    "digits": {"digits"},
+    "both": {"phrase", "digits"},
+}
 ONE_UNIT = ("mqtt_open",)  # so that a new unit never starts with it on
 
 # These keep their roles even on a unit that has lost its settings.
@@ -71,7 +77,7 @@ def _between(low: int, high: int) -> Values:
 
 def _telephone_number(text: str) -> str | None:
     number = re.sub(r"[ ().-]", "", text)
-    return number if re.fullmatch(r"[0-9*#]{1,24}", number) else None
+    return number if re.fullmatch(r"[0-9*#,]{1,24}", number) and number.strip(",") else None
 
 
 def _zone(text: str) -> str:
@@ -90,15 +96,15 @@ def _hours(text: str) -> str:
     return " ".join(text.lower().split())
 
 
-_NUMBER = Values("up to 24 of 0-9 * #", _telephone_number)
+_NUMBER = Values("up to 24 of 0-9 * #, and a comma for a pause", _telephone_number)
 _SWITCH_WORDS = {"on": True, "yes": True, "true": True, "off": False, "no": False, "false": False}
 _SWITCH = Values("on, off", lambda text: _SWITCH_WORDS.get(text.lower()), ("on", "off"))
 _DOOR, _LINE = ("door",), ("line",)
 
 SETTINGS = {
-    "method": Setting(_one_of("default", "cepstrum"), "the model, for the whole site"),
+    "method": Setting(_one_of(*METHODS), "the model, for the whole site"),
     "strictness": Setting(_one_of("relaxed", "normal", "strict"), "how close a voice must be"),
-    "challenge": Setting(_one_of(*CHALLENGES), "their phrase, five random digits, or both"),
+    "challenge": Setting(_one_of(*CHALLENGES), "combined: their phrase and three random digits"),
     "adapt": Setting(_SWITCH, "references follow a changing voice"),
     "replay_guard": Setting(_SWITCH, "refuse a recording of an earlier try or take"),
     "admit": Setting(_one_of("everyone", "listed"), "listed: only those who were given this unit"),
@@ -120,7 +126,7 @@ SETTINGS = {
     "echo_ms": Setting(_between(0, 1000), "how long the line echoes a prompt", _LINE),
     "action": Setting(_one_of("none", "relay", "transfer"), "what acceptance does", _LINE),
     "transfer_to": Setting(_NUMBER, "the number", _LINE),
-    "operator": Setting(_NUMBER, "for callers who key 0 or nothing, or are refused", _LINE),
+    "operator": Setting(_NUMBER, "for callers who key 0 or no code, or are refused", _LINE),
     "flash_ms": Setting(_between(80, 1000), "the length of the hook flash", _LINE),
     "mqtt_open": Setting(_SWITCH, "whoever can publish to the broker can open it"),
     "mqtt_duress": Setting(_SWITCH, "duress is published, on a topic of its own"),
@@ -134,11 +140,12 @@ def as_typed(value: Any) -> str:
 
 def check(values: dict[str, Any], pins: dict[str, int]) -> None:
     """Refuse settings that are each in range but cannot work together."""
-    if values["challenge"] != "phrase" and values["method"] != "default":
+    if values["challenge"] in ("digits", "both") and values["method"] != "default":
         raise VoxlatchError("Only the default method checks digits: set challenge=phrase first.")
+    operator = values["operator"].replace(",", "")
     if values["action"] == "transfer" and not values["transfer_to"]:
         raise VoxlatchError("A transfer needs a number: set transfer_to as well.")
-    if values["operator"] and values["operator"] == values["transfer_to"]:
+    if operator and operator == values["transfer_to"].replace(",", ""):
         raise VoxlatchError(
             "Whoever answers could not tell a refused caller from an accepted one: "
             "give operator another number than transfer_to."

@@ -193,6 +193,11 @@ class Units:
         """The phrase, digits or both: all that the units which admit them ask for."""
         return {part for unit in self.admitting(customer) for part in self._config.asks(unit)}
 
+    def invited_for(self, customer: Customer) -> set[str]:
+        """The parts that their invitation records: those that they lack, or else all."""
+        asked = self.asked_of(customer) or set(self._config.asks())
+        return asked - customer.parts or asked
+
     def listing(self, customer: Customer) -> list[UnitRecord]:
         """The units that were named for them with --at."""
         return self._select("id IN (SELECT unit FROM admissions WHERE customer = ?)", customer.id)

@@ -1,9 +1,8 @@
 """Prompted digits: makes a customer's book of them, and scores answers as the unit does."""
 
 import json
-import math
 import struct
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from importlib import resources
 from itertools import combinations
@@ -12,9 +11,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from voxlatch_unit import BLOCK, RATE
-from voxlatch_unit.speech import digits as unit
-from voxlatch_unit.speech.digits import ASKED, ROWS, UNSURE
+from voxlatch_unit.dialogue.digits import AFTER_PHRASE, ASKED
+from voxlatch_unit.speech import STRICTNESS
+from voxlatch_unit.speech import answer as unit
+from voxlatch_unit.speech.answer import ROWS, UNSURE
+from voxlatch_unit.speech.cues import GAP
+from voxlatch_unit.speech.evidence import LEAST_VOICE, TERMS, WAIT, Evidence
 from voxlatch_unit.speech.reference import RADIUS, Reference
+from voxlatch_unit.speech.upper_band import UPPER_WIDTH
+from voxlatch_unit.speech.verdict import Tally
+from voxlatch_unit.storage.voices import BOOK
 
 from ..audio import Samples, bands
 from ..errors import BadTakesError, VoxlatchError
@@ -25,7 +31,7 @@ from .default.enrolment import calibrated
 from .default.matching import Template, split, warps
 from .default.templates import average
 from .models import model_file
-from .phrase import Decision, Floats, Scored, Take
+from .phrase import Decision, Floats, Take
 
 DIGITS = "0123456789"
 TERMS_FILE = "digits.json"
@@ -37,6 +43,7 @@ _LONG_PAUSE = 6  # frames
 _TOO_ALIKE = 4  # in likeness
 _STRAY = 16  # a take is that much more like another digit
 
+Cues = tuple[int, int, int]  # as in voxlatch_unit.speech.evidence
 Cut = dict[int, list[Any]]  # by recording, the numbers of each digit's frames
 Words = dict[str, list[Floats]]  # by digit, the frames of each take
 
@@ -51,8 +58,30 @@ class Said(NamedTuple):
 class Terms(NamedTuple):
     """What `tools.digits` fits to the model."""
 
-    threshold: int
-    slack: int
+    least_phrase: int  # the score from which the unit goes on to the digits
+    learning: int  # a book's threshold, by which the matcher judges whether to adapt it
+    thresholds: list[int]  # by the answer's form
+    ratios: list[list[list[int]]]  # by form and ratio: a bias, and the cues' weights
+
+    def pack(self) -> bytes:
+        forms = (np.r_[t, np.ravel(r)] for t, r in zip(self.thresholds, self.ratios, strict=True))
+        return struct.pack(TERMS, BOOK, self.least_phrase, *np.concatenate([*forms]))
+
+
+class Heard(NamedTuple):
+    """What an answer holds, before the terms make a score of it."""
+
+    paths: list[Cues]  # each one through the digits, in the order that the unit scores them
+    phrase: int | None = None  # its best score
+    threshold: int | None = None  # of the phrase, if that was asked for
+    recognised: bool = False
+
+    def evidence(self, book: bytes) -> Evidence:
+        """As the unit has it when the digits begin."""
+        found = Evidence(book, self.threshold is not None)
+        found.phrase, found.recognised = self.phrase, self.recognised
+        found.phrase_threshold = self.threshold or 0
+        return found
 
 
 @dataclass(frozen=True)
@@ -67,19 +96,34 @@ def shipped_terms() -> Terms:
 
 
 def check_prompt(digits: str) -> None:
-    if not (isinstance(digits, str) and len(digits) == ASKED and set(digits) <= set(DIGITS)):
-        raise VoxlatchError(f"A prompt is {ASKED} digits, and {digits} is not: give one as 40917.")
+    lengths = AFTER_PHRASE, ASKED
+    if not (isinstance(digits, str) and len(digits) in lengths and set(digits) <= set(DIGITS)):
+        raise VoxlatchError(
+            f"A prompt is {AFTER_PHRASE} digits after the phrase, or {ASKED} alone, and {digits} "
+            "is neither: give one as 409 or 40917."
+        )
 
 
 def joined(words: Sequence[Samples], pauses: Iterable[float] = ()) -> Samples:
     """Words that were cut out closely, in a faint hiss, with those seconds between them."""
+    if upper := [band for word in words if (band := bands.upper(word)) is not None]:
+        gaps = list(pauses)
+        lower = joined([bands.lower(word) for word in words], gaps)
+        return bands.paired(lower, joined(upper, gaps)) if len(upper) == len(words) else lower
     quietest = np.median([_levels(word).min() for word in words])
     level = min(quietest, max(np.abs(word.astype(int)).max(initial=0) for word in words) / 300)
-    random, gaps = np.random.default_rng(0), iter(pauses)
+    random, left = np.random.default_rng(0), iter(pauses)
     parts: list[Any] = [random.normal(0, level, _ROOM_TONE)]
     for word in words:
-        parts += [word, random.normal(0, level, round(next(gaps, 0) * RATE))]
+        parts += [word, random.normal(0, level, round(next(left, 0) * RATE))]
     return np.rint(np.concatenate([*parts, random.normal(0, level, _ROOM_TONE)])).astype(np.int16)
+
+
+def trimmed(samples: Samples) -> Samples:
+    """Without the room tone at each end."""
+    levels = _levels(bands.lower(samples))
+    loud = np.flatnonzero(levels >= levels.max() / 50)
+    return samples[max(loud[0] - 4, 0) * BLOCK : (loud[-1] + 5) * BLOCK]
 
 
 def _levels(samples: Samples) -> Floats:
@@ -88,60 +132,124 @@ def _levels(samples: Samples) -> Floats:
 
 
 class Digits(Default):
-    """The default method, with a book for a reference."""
+    """The default method, for answers that hold digits."""
 
     def __init__(self, model: bytes | None = None, terms: Terms | None = None) -> None:
         super().__init__(model or model_file("default"))
         self.terms = terms or shipped_terms()
 
-    def spectra(self, samples: Samples) -> Analysis:
-        """A book has no upper band."""
-        return super().spectra(bands.lower(samples))
-
     def endpoints(self, spectra: Analysis) -> Endpoints:
         return analysis.endpoints(self.design, spectra, patience=unit.PATIENCE)
 
     def answer(
-        self, book: bytes, digits: str, takes: Sequence[Take], strictness: str = "normal"
+        self,
+        book: bytes,
+        digits: str,
+        takes: Sequence[Take],
+        strictness: str = "normal",
+        reference: bytes | None = None,
     ) -> list[Decision]:
-        """What the unit would say of each, as the first answer of a visit to that prompt."""
-        return self.score((book, digits), takes, strictness)
+        """What the unit would say of each, as a visit's first answer: those digits alone, or with
+        the customer's `reference` their phrase and then the digits.
+        """
+        decisions = []
+        found = self.hear(reference, book, digits, [take.frames for take in takes])
+        for take, heard in zip(takes, found, strict=True):
+            evidence = heard.evidence(book)
+            tally = self.tally(evidence, heard.paths, STRICTNESS.index(strictness))
+            verdict = tally.verdict("" if len(take.parameters) else take.fault or "", evidence)
+            decisions.append(Decision(**vars(verdict)))
+        return decisions
 
-    def paths(
-        self, book: bytes, digits: str, takes: Sequence[Take]
-    ) -> Iterator[list[tuple[int, float]]]:
-        """For each take, the score and the worst shortfall of each path that the unit scores."""
-        room = memoryview(bytearray(len(book)))
-        reference, rows, _, parts = unit.join(self.design, memoryview(book), digits, room)
-        template = self.unpack(Reference(self.design, reference, b""))
-        table = np.asarray(rows[: 10 * ROWS * self.design.features], np.float64) - 128
-        kept = [self._without_long_pauses(take.frames) for take in takes]
-        for frames, each in zip(kept, warps(self.design, template, kept, np.floor), strict=True):
-            each.checks_words, found = False, []
-            likeness, confidences = self._likeness(table.reshape(10 * ROWS, -1)[:, :-1], frames)
-            for now, (score, _) in enumerate(each.scores()):
-                if score is not None:
-                    met = each.trace(now - 1)[0]
-                    heard = likeness[met], confidences[met], template.confidences
-                    found.append((score, _worst_shortfall(parts, *heard)))
-            yield found
+    def tally(
+        self, evidence: Evidence, paths: Iterable[Cues], strictness: int, carried: int = 0
+    ) -> Tally:
+        tally = Tally(self.design, evidence.threshold(), strictness, carried)
+        for cues in paths:
+            tally.note(evidence.weigh(cues))
+            if tally.accepted:
+                break
+        return tally
 
-    def _scores(
-        self, reference: Any, adaptation: bytes, takes: Sequence[Take]
-    ) -> tuple[int, Iterable[Iterator[Scored]]]:
-        book, digits = reference
-        [slack], cap = struct.unpack_from(unit.SLACK, book), self.design.lowest_pass - 1
-        threshold = Reference(self.design, book[struct.calcsize(unit.SLACK) :], b"").threshold
-        return threshold, (
-            ((min(score, cap) if shortfall > slack else score, 0) for score, shortfall in found)
-            for found in self.paths(book, digits, takes)
+    def hear(
+        self, reference: bytes | None, book: bytes, digits: str, takes: Sequence[Floats]
+    ) -> list[Heard]:
+        """Each take's frames, as an answer."""
+        if reference is None:
+            return [Heard(paths) for paths in self.paths(book, digits, takes)]
+        ends = self.handovers(reference, book, takes)
+        rests = [frames[at:] for frames, (_, at) in zip(takes, ends, strict=True)]
+        return [
+            Heard(paths, evidence.phrase, evidence.phrase_threshold, evidence.recognised)
+            for (evidence, _), paths in zip(ends, self.paths(book, digits, rests), strict=True)
+        ]
+
+    def handovers(
+        self, reference: bytes, book: bytes, takes: Sequence[Floats]
+    ) -> list[tuple[Evidence, int]]:
+        """For each take, what its phrase shows, and the frame at which digits begin or its end."""
+        own, found = Reference(self.design, reference, b""), []
+        each_warp = warps(self.design, self.unpack(own), takes, np.floor)
+        for frames, warp in zip(takes, each_warp, strict=True):
+            evidence, sure = Evidence(book, True), split(self.design, frames)[1] >= UNSURE
+            evidence.phrase_threshold, at = own.threshold, len(frames)
+            for now, (score, _) in enumerate(warp.scores()):
+                if evidence.hear_phrase(score, sure[now], warp.rising):
+                    at = now + 1 - WAIT
+                    break
+            found.append((evidence, at))
+        return found
+
+    def stretches(
+        self, reference: bytes | None, book: bytes, digits: str, take: Take
+    ) -> list[tuple[str, Template, Any]]:
+        """The parts of an answer: each one's name, its template, and the numbers of its frames."""
+        found, at = [], 0
+        if reference:
+            [(_, at)] = self.handovers(reference, book, [take.frames])
+            template = self.unpack(Reference(self.design, reference, b""))
+            found.append(("phrase", template, np.arange(min(at + WAIT, len(take.frames)))))
+        kept = at + np.flatnonzero(self._unpaused(take.frames[at:]))
+        return found + [(digits, self._template(self._opened(book), digits), kept)] * bool(
+            len(kept)
         )
 
+    def paths(self, book: bytes, digits: str, takes: Sequence[Floats]) -> list[list[Cues]]:
+        """For each take's frames, the cues of each path through those digits that is scored."""
+        own, found = self._opened(book), [list[Cues]() for _ in takes]
+        template, parts = self._template(own, digits), [own.rows(digit) for digit in digits]
+        table = np.asarray(own.template[: 10 * ROWS * self.design.features], np.float64) - 128
+        kept = {
+            n: self._without_long_pauses(frames) for n, frames in enumerate(takes) if len(frames)
+        }
+        for n, warp in zip(
+            kept, warps(self.design, template, [*kept.values()], np.floor), strict=True
+        ):
+            likeness, confidences = self._likeness(table.reshape(10 * ROWS, -1)[:, :-1], kept[n])
+            sound = np.cumsum(confidences >= UNSURE)
+            for now, (score, forfeit) in enumerate(warp.scores()):
+                if score is not None and sound[now] >= unit.LEAST_SOUND:
+                    met, voice = warp.trace(now - 1)[0], score + forfeit
+                    weights, margin = template.confidences * confidences[met], unit.NO_MARGIN
+                    if voice >= LEAST_VOICE:
+                        margin = _margin(parts, likeness[met], weights, template.confidences)
+                    found[n].append((voice, margin, int(warp.cues[GAP])))
+        return found
+
+    def _opened(self, book: bytes) -> unit.Book:
+        return unit.Book(self.design, memoryview(book))
+
+    def _template(self, book: unit.Book, digits: str) -> Template:
+        return self.unpack(Reference(self.design, book.join(digits), b""))
+
     def _without_long_pauses(self, frames: Any) -> Any:
+        return frames[self._unpaused(frames)]
+
+    def _unpaused(self, frames: Any) -> Any:
         numbers = np.arange(len(frames))
         sure = split(self.design, frames)[1] >= UNSURE
         last_sure = np.maximum.accumulate(np.where(sure, numbers, -1))
-        return frames[numbers - last_sure <= unit.PAUSE_KEPT]
+        return numbers - last_sure <= unit.PAUSE_KEPT
 
     def _likeness(self, rows: Floats, frames: Any) -> tuple[Floats, Floats]:
         """Each frame's to each row of each digit, and the frames' confidences."""
@@ -163,7 +271,7 @@ class Digits(Default):
         frames = {n: take.parameters for n, take in takes.items() if n not in faults}
         echoed = {n: self.echoed(takes[n]) for n in frames}
 
-        def learn() -> tuple[Cut, Words, Words, Floats]:
+        def learn() -> tuple[Cut, Words, Words, Floats, Floats]:
             good = {n: frames[n] for n in frames if n not in faults}
             for digit in wanted:
                 if sum(labels[n].count(digit) for n in good) < 2:
@@ -173,9 +281,9 @@ class Digits(Default):
                     )
             cut = self._cut(good, labels)
             dry, wet = (_by_digit(each, cut, labels) for each in (frames, echoed))
-            return cut, dry, wet, self._rows(dry, wet)
+            return cut, dry, wet, *self._rows(dry, wet)
 
-        cut, dry, wet, rows = learn()
+        cut, dry, wet, rows, upper = learn()
         strays = {
             n: f"unlike their other takes of {digit}"
             for n in cut
@@ -184,16 +292,17 @@ class Digits(Default):
         }
         if strays:
             faults |= strays
-            cut, dry, wet, rows = learn()
+            cut, dry, wet, rows, upper = learn()
 
         # The bias and the tone are those of a phrase of all the digits.
         template = replace(
             calibrated(self.model, _phrases(dry), _phrases(wet), [takes[n] for n in cut]),
             directions=rows[:, :-1],
             confidences=rows[:, -1],
-            threshold=self.terms.threshold,
+            threshold=self.terms.learning,
+            upper=upper if upper.any() else None,
         )
-        data = struct.pack(unit.SLACK, self.terms.slack) + self._pack(template)
+        data = self.terms.pack() + self._pack(template)
         return Book(data, faults, self._confusions(dry, rows))
 
     def fault(self, said: Said) -> str | None:
@@ -202,8 +311,7 @@ class Digits(Default):
 
     def _hear_all(self, samples: Samples) -> Take:
         """With all its frames for parameters, since one digit is too short to count as a phrase."""
-        samples = bands.lower(samples)
-        levels = _levels(samples)
+        levels = _levels(bands.lower(samples))
         if len(levels) < 8 or levels[:8].max() > 3 * levels.min():  # the unit hears the room first
             samples = joined([samples])
         spectra = self.spectra(samples)
@@ -246,13 +354,17 @@ class Digits(Default):
                     cut[n] = pieces
         return cut
 
-    def _rows(self, dry: Words, wet: Words) -> Floats:
-        """The book's: each a direction around 0, then a confidence. `wet` has a made-up echo."""
-        rows = np.zeros((10, ROWS, self.design.features))
+    def _rows(self, dry: Words, wet: Words) -> tuple[Floats, Floats]:
+        """Of each band: each a direction around 0, then a confidence. `wet` has a made-up echo."""
+        books = [np.zeros((10, ROWS, width)) for width in (self.design.features, UPPER_WIDTH)]
         for digit in dry:
-            own = _shortened(average(self.design, dry[digit], wet[digit])[0])
-            rows[int(digit), : len(own)] = np.rint(own)
-        return rows.reshape(10 * ROWS, -1)
+            template = average(self.design, dry[digit], wet[digit])[0]
+            lower = np.column_stack([template.directions, template.confidences])
+            runs = _runs(lower)
+            for book, rows in zip(books, (lower, template.upper), strict=True):
+                if rows is not None:
+                    book[int(digit), : len(runs)] = np.rint([_merged(rows[run]) for run in runs])
+        return books[0].reshape(10 * ROWS, -1), books[1].reshape(10 * ROWS, -1)
 
     def _confusions(self, words: Words, rows: Floats) -> list[str]:
         fits = {d: self._fits(rows, np.vstack(w)) for d, w in words.items()}
@@ -263,21 +375,18 @@ class Digits(Default):
         ]
 
 
-def _worst_shortfall(
-    parts: list[range], likeness: Floats, confidences: Floats, sure: Floats
-) -> float:
-    """Among the digits of a path, from the frame that met each row. Infinite if one is missing."""
-    worst, first = 0, 0
+def _margin(parts: list[range], likeness: Floats, weights: Floats, sure: Floats) -> int:
+    """The least among the digits of a path, from the frame that met each row."""
+    least, first = unit.MOST_MARGIN, 0
     for rows in parts:
         own, digit = first + np.arange(len(rows)), rows[0] // ROWS
         first += len(rows)
-        weights = sure[own] * confidences[own]
-        if weights.sum() <= UNSURE * sure[own].sum():
-            return math.inf
-        fits = weights @ likeness[own].max(axis=2)
-        fits[digit] = weights @ likeness[own, digit, np.arange(len(rows))]
-        worst = max(worst, int((fits.max() - fits[digit]) // weights.sum()))
-    return worst
+        if weights[own].sum() <= UNSURE * sure[own].sum():
+            return unit.NO_MARGIN
+        others = np.delete(weights[own] @ likeness[own].max(axis=2), digit)
+        fit = weights[own] @ likeness[own, digit, np.arange(len(rows))]
+        least = min(least, int((fit - others.max()) // weights[own].sum()))
+    return max(least, unit.NO_MARGIN)
 
 
 def _by_digit(frames: dict[int, Floats], cut: Cut, labels: list[str]) -> Words:
@@ -303,14 +412,17 @@ def _guess_cuts(sure: Any, count: int) -> list[int]:
     return cuts[1:]
 
 
-def _shortened(template: Template) -> Floats:
-    """At most ROWS rows. The neighbours that lose least by it are merged, a pair at a time."""
-    sums = list(template.directions * template.confidences[:, None])
-    confidences = list(template.confidences)
+def _runs(rows: Floats) -> list[list[int]]:
+    """At most ROWS. The neighbours that lose least by it are merged, a pair at a time."""
+    sums, runs = list(rows[:, :-1] * rows[:, -1:]), [[n] for n in range(len(rows))]
     while len(sums) > ROWS:
         lengths = np.linalg.norm(sums, axis=1)
         merged = np.add(sums[:-1], sums[1:])
         at = int(np.argmin(lengths[:-1] + lengths[1:] - np.linalg.norm(merged, axis=1)))
-        sums[at : at + 2], confidences[at : at + 2] = [merged[at]], [max(confidences[at : at + 2])]
-    lengths = np.linalg.norm(sums, axis=1, keepdims=True) + 1e-9
-    return np.column_stack([RADIUS * np.array(sums) / lengths, confidences])
+        sums[at : at + 2], runs[at : at + 2] = [merged[at]], [runs[at] + runs[at + 1]]
+    return runs
+
+
+def _merged(rows: Floats) -> Floats:
+    total = rows[:, -1] @ rows[:, :-1]
+    return np.r_[RADIUS * total / (np.linalg.norm(total) + 1e-9), rows[:, -1].max()]

@@ -91,8 +91,7 @@ class Sync:
         self._send_access()
         staging.discard(self._unit)
         self._held = self._unit.digests(("settings", "model"), contents.FOLDERS)
-        own = {voices.path_of(c.id) for c in self._room.admitted if c.has_phrase}
-        own |= {voices.digits_path_of(c.id) for c in self._room.admitted if c.has_digits}
+        own = {voices.path_of(c.id) for c in self._room.admitted if c.parts}
         self._remove(p for p in self._held if p.startswith("voices/") and p not in own)
 
     def finish(self, tell_news: bool = True) -> Synced:

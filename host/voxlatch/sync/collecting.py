@@ -90,6 +90,6 @@ def collect_counts(site: Site, unit: Unit) -> None:
         locked_out = {
             e.customer for e in entries if failed.get(e.account(), 0) >= limits.SUSPEND_AFTER
         }
-        used_up = {e.customer for e in entries if 0 < e.uses() <= used.get(e.code_tag.hex(), 0)}
+        used_up = {e.customer for e in entries if e.used_up(used.get(e.code_tag.hex(), 0))}
         site.doors.note_refusals(record, doors.LOCKED_OUT, locked_out)
         site.doors.note_refusals(record, doors.USED_UP, used_up)

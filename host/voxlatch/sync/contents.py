@@ -10,7 +10,7 @@ from datetime import date, timedelta
 
 from voxlatch_unit.mac import Mac
 from voxlatch_unit.settings import DEFAULTS
-from voxlatch_unit.storage import fingerprints, migrate, records, roster, timetable, voices
+from voxlatch_unit.storage import fingerprints, records, roster, timetable, voices
 
 from .. import times
 from ..errors import BadTakesError, VoxlatchError
@@ -74,21 +74,26 @@ def _midnight(day: date | None, zone: times.Zone) -> int:
 def wanted_files(site: Site, unit: UnitRecord, customers: list[Customer]) -> dict[str, bytes]:
     """All but the roster, the timetable and the history, in the order to send them."""
     values = site.config.values(unit)
-    settings = {name: values[name] for name in DEFAULTS}
+    challenge = room.challenge(site, unit, customers)
+    settings = {name: values[name] for name in DEFAULTS} | {"challenge": challenge}
     settings |= {"kind": unit.kind, "pins": site.config.pins(unit.kind, unit)}
     files = {
         "settings": records.seal("settings", json.dumps(settings, sort_keys=True).encode()),
         "model": model_file(site.config.method()),
     }
-    files |= {f"prompts/{name}": sound for name, sound in site.config.prompts(unit).items()}
-    references = _reference_records(site, unit, customers)
-    for customer, share in _shares(site, unit, customers, references).items():
-        heard = site.fingerprints.for_unit(customer, share)
-        references[customer] += b"".join(heard) + fingerprints.trailer(len(heard), share)
-    files |= {voices.path_of(customer): file for customer, file in references.items()}
-    for person in holding(site, unit, customers, "digits"):
-        with suppress(BadTakesError):
-            files[voices.digits_path_of(person.id)] = digits_record(site, person)
+    files |= {f"prompts/{n}": sound for n, sound in site.config.prompts(unit, challenge).items()}
+    built = _built(site, unit, customers)
+    shares = _shares(site, unit, customers, built)
+    for customer in filter(lambda customer: customer.id in built, customers):
+        parts, share = built[customer.id], shares[customer.id]
+        file = b"".join(
+            _record(site, customer, part, data, part in share.adapting)
+            for part, data in parts.items()
+        )
+        if values["replay_guard"] and "phrase" in parts:
+            heard = site.fingerprints.for_unit(customer.id, share.fingerprints)
+            file += b"".join(heard) + fingerprints.trailer(len(heard), share.fingerprints)
+        files[voices.path_of(customer.id)] = file
     return files
 
 
@@ -97,27 +102,39 @@ def holding(site: Site, unit: UnitRecord, customers: list[Customer], part: str) 
     return [c for c in customers if part in c.parts] if part in site.config.asks(unit) else []
 
 
-def _reference_records(site: Site, unit: UnitRecord, customers: list[Customer]) -> dict[int, bytes]:
+def _built(site: Site, unit: UnitRecord, customers: list[Customer]) -> dict[int, dict[str, bytes]]:
+    """By customer and part, in a file's order. Whose book cannot be built gets no phrase either."""
+    builders, asked = (
+        {"digits": site.digits.book, "phrase": site.voices.reference},
+        site.config.asks(unit),
+    )
     found = {}
-    for customer in holding(site, unit, customers, "phrase"):
-        with suppress(BadTakesError):  # the sync must go on, as it may carry a removal
-            found[customer.id] = reference_record(site, customer)
+    for customer in customers:
+        if parts := [part for part in builders if part in asked & customer.parts]:
+            with suppress(BadTakesError):  # the sync must go on, as it may carry a removal
+                found[customer.id] = {part: builders[part](customer.id) for part in parts}
     return found
 
 
 def _shares(
-    site: Site, unit: UnitRecord, customers: list[Customer], references: dict[int, bytes]
-) -> dict[int, int]:
-    if not site.config.values(unit)["replay_guard"]:
-        return {}
-    sizes = {customer: len(file) for customer, file in references.items()}
-    return room.for_fingerprints(site, unit, sizes, len(holding(site, unit, customers, "digits")))
+    site: Site, unit: UnitRecord, customers: list[Customer], built: dict[int, dict[str, bytes]]
+) -> dict[int, room.Share]:
+    sizes = {c: {part: len(data) for part, data in parts.items()} for c, parts in built.items()}
+    return room.shares(site, unit, customers, sizes)
 
 
 def with_few_fingerprints(site: Site, unit: UnitRecord, customers: list[Customer]) -> list[str]:
-    """The names of the customers for whom the unit has room for few fingerprints."""
-    shares = _shares(site, unit, customers, _reference_records(site, unit, customers))
-    return [c.name for c in customers if c.id in shares and shares[c.id] < room.FEW_FINGERPRINTS]
+    """The names of those with nothing but few fingerprints against a recording of them."""
+    if not site.config.values(unit)["replay_guard"]:
+        return []
+    built = _built(site, unit, customers)
+    shares = _shares(site, unit, customers, built)
+    few = {
+        c
+        for c in built
+        if "digits" not in built[c] and shares[c].fingerprints < room.FEW_FINGERPRINTS
+    }
+    return [customer.name for customer in customers if customer.id in few]
 
 
 def fingerprints_in(voice_file: bytes) -> list[bytes]:
@@ -125,15 +142,13 @@ def fingerprints_in(voice_file: bytes) -> list[bytes]:
     return [file.read(fingerprints.SIZE) for _ in range(fingerprints.seek_first(file)[0])]
 
 
-def reference_record(site: Site, customer: Customer) -> bytes:
-    enrolment = hashlib.sha256(customer.enrolment + site.voices.model()).digest()
-    reference = site.voices.reference(customer.id)
-    return records.seal("reference", enrolment[: voices.ENROLMENT_SIZE], reference)
-
-
-def digits_record(site: Site, customer: Customer) -> bytes:
-    """Digit templates never adapt, so their enrolment needs no id."""
-    return records.seal("reference", bytes(voices.ENROLMENT_SIZE), site.digits.book(customer.id))
+def _record(site: Site, customer: Customer, part: str, data: bytes, adapts: bool) -> bytes:
+    """A new id ends what a unit has learnt. A reference's stays when only its threshold changes."""
+    source = data if part == "digits" else site.voices.model()
+    enrolment = hashlib.sha256(customer.enrolment + source).digest()[: voices.ENROLMENT_SIZE]
+    return records.seal(
+        "reference", enrolment if adapts else voices.FIXED + part[:1].encode(), data
+    )
 
 
 def _entries(
@@ -163,7 +178,7 @@ def roster_ids(file: bytes) -> set[int]:
 def body(kind: str, file: bytes) -> bytes | None:
     """None if the file is missing or damaged."""
     try:
-        return bytes(migrate.upgraded(kind, file))
+        return bytes(records.unseal(kind, file))
     except records.RecordError as error:
         if error.args[0] == "newer-format":
             raise newer_flash_error() from error

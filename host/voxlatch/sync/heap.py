@@ -20,9 +20,8 @@ _LOADED = 1.15
 _MODULES = {
     **{name: each.firmware for name, each in IMPLEMENTATIONS.items()},
     "osdp": ("dialogue/reader.py",),
-    "digits": ("dialogue/digits.py",),
 }
-_ADVICE = "set `challenge=phrase`, or an `output` other than osdp, or fit a Pico 2"
+_ADVICE = "set an `output` other than osdp, or fit a Pico 2"
 
 
 def check(unit: Unit, name: str, files: Mapping[str, bytes]) -> None:
@@ -38,8 +37,7 @@ def check(unit: Unit, name: str, files: Mapping[str, bytes]) -> None:
         more += for_model(facts, files["model"]) - facts["model_heap"]
     if "settings" in files:
         held, wanted = _features(unit.read("settings")), _features(files["settings"])
-        # Digits share modules with the default method.
-        more += _for_code(facts, "default", *wanted) - _for_code(facts, "default", *held)
+        more += _for_code(facts, *wanted) - _for_code(facts, *held)
     if more > 0 and facts["heap_free"] - more < FLOOR:
         raise VoxlatchError(
             f"{name} has {_kb(facts['heap_free'])} of heap free, and its new model or settings "
@@ -76,8 +74,7 @@ def _features(settings: bytes) -> set[str]:
     except records.RecordError:
         return set()
     on_bus = values["kind"] == "door" and values.get("output") == "osdp"
-    wanted = {"osdp": on_bus, "digits": values.get("challenge", "phrase") != "phrase"}
-    return {feature for feature in wanted if wanted[feature]}
+    return {"osdp"} if on_bus else set()
 
 
 def _for_code(facts: Mapping[str, Any], *parts: str) -> int:

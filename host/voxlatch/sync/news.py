@@ -31,7 +31,7 @@ def of_unit(site: Site, unit: Unit, record: UnitRecord, customers: list[Customer
             f"{record.name} is so full that it remembers under eight tries of {some(cramped)}, "
             "and older recordings would pass: admit fewer there, or enrol shorter phrases."
         )
-    for part in sorted(site.config.asks(record)):
+    for part in sorted(site.config.needs(record)):
         if lacking := [c.name for c in customers if c.has_voice and part not in c.parts]:
             warnings.append(
                 f"{record.name} refuses those who have enrolled no {part} ({', '.join(lacking)}): "

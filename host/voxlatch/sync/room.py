@@ -1,10 +1,10 @@
 """How many customers a unit has room for, and who they are when there are too many."""
 
 import heapq
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from voxlatch_unit.storage import fingerprints, journal, voices
+from voxlatch_unit.storage import fingerprints, journal, records, voices
 
 from ..firmware import ARCHIVES, boards
 from ..site import Customer, Site, UnitRecord
@@ -15,12 +15,11 @@ BLOCK = 4096
 WORKING_BLOCKS = 6  # for the tries, the roster or a voice to be written anew
 _SMALL_BLOCKS = 15  # littlefs's other folders, the loader and the small files
 _CODES_A_BLOCK = 62  # in the roster and the timetable, with room to write those anew
-_BOOK_BLOCKS = 1  # for a customer's digits
 _FILES_A_BLOCK = 16  # that littlefs lists in the folder of voices, at worst
 _NEARLY_FULL = 5
 MOST_FINGERPRINTS = 40  # of one customer: the door waits while a try is compared with each
 FEW_FINGERPRINTS = 13  # five takes and eight tries
-_ADAPTATION_EXTRA = 8  # over the size of its reference's record
+_WRAPPING = records.HEADER_SIZE + voices.ENROLMENT_SIZE  # of a reference, a book or an adaptation
 
 
 def blocks(size: int) -> int:
@@ -39,6 +38,21 @@ class Room:
     customers: int  # likewise, counting those with a code alone
 
 
+@dataclass
+class Share:
+    """What a customer's file has room for, beside their reference and their book."""
+
+    size: int
+    adapting: set[str]  # the parts
+    fingerprints: int = 0
+
+
+def challenge(site: Site, unit: UnitRecord, customers: Sequence[Customer]) -> str:
+    """What it is told to ask. Digits would be asked for nothing until somebody there has some."""
+    chosen = site.config.challenge(unit)
+    return "phrase" if chosen == "combined" and not any(c.has_digits for c in customers) else chosen
+
+
 def _board(unit: UnitRecord) -> boards.Board:
     known = (board for board in boards.BOARDS.values() if board.machine == unit.board)
     return next(known, boards.PICO)
@@ -48,48 +62,70 @@ def most_codes(unit: UnitRecord) -> int:
     return _board(unit).most_codes
 
 
-def _blocks_for_voices(site: Site, unit: UnitRecord) -> int:
+def _blocks_for_voices(site: Site, unit: UnitRecord, customers: Sequence[Customer]) -> int:
     """Leaves room for a full log, and an update beside the firmware."""
-    files = model_file(site.config.method()), *site.config.prompts(unit).values()
+    prompts = site.config.prompts(unit, challenge(site, unit, customers))
+    files = model_file(site.config.method()), *prompts.values()
     taken = sum(blocks(len(file)) for file in files) + 2 * sum(ARCHIVES.values())
     taken += journal.FILES + WORKING_BLOCKS + _SMALL_BLOCKS + most_codes(unit) // _CODES_A_BLOCK
     free = _board(unit).flash_blocks - 2 * _board(unit).radio_blocks - taken
-    most_files = len(site.config.asks(unit)) * free // _blocks_a_voice(site, unit)
-    return free - most_files // _FILES_A_BLOCK
+    return free - free // _blocks_a_voice(site, unit) // _FILES_A_BLOCK
 
 
 def _blocks_a_voice(site: Site, unit: UnitRecord) -> int:
-    sizes = {"phrase": blocks(voices.FILE_LIMIT), "digits": _BOOK_BLOCKS}
-    return sum(sizes[part] for part in site.config.asks(unit))
+    """The longest phrase fits two with its adaptation, or with digits. Digits alone fit one."""
+    return blocks(voices.FILE_LIMIT) if "phrase" in site.config.asks(unit) else 1
 
 
 def most_voices(site: Site, unit: UnitRecord) -> int:
-    """Of the longest phrases, each with its adaptation, and with digits if it asks for those."""
-    return min(_blocks_for_voices(site, unit) // _blocks_a_voice(site, unit), most_codes(unit))
+    return _most_voices(site, unit, site.units.customers(unit))
 
 
-def for_fingerprints(
-    site: Site, unit: UnitRecord, sizes: Mapping[int, int], books: int = 0
-) -> dict[int, int]:
-    """How many fingerprints each customer may have, given the size of each one's reference record.
+def _most_voices(site: Site, unit: UnitRecord, customers: Sequence[Customer]) -> int:
+    fitting = _blocks_for_voices(site, unit, customers) // _blocks_a_voice(site, unit)
+    return min(fitting, most_codes(unit))
 
-    They fill what a voice leaves of its last block, and each spare block goes to who has fewest.
+
+def shares(
+    site: Site,
+    unit: UnitRecord,
+    customers: Sequence[Customer],
+    sizes: Mapping[int, Mapping[str, int]],
+) -> dict[int, Share]:
+    """By customer, given the size of each of their parts.
+
+    Spare blocks go to the adaptations of phrases, then to those of digits, and then one at a time
+    to who has fewest fingerprints. Those also fill what is left of a file's last block.
     """
-    fixed = {c: 2 * n + _ADAPTATION_EXTRA + fingerprints.TRAILER_SIZE for c, n in sizes.items()}
+    found = {
+        c: Share(sum(n + _WRAPPING for n in parts.values()) + fingerprints.TRAILER_SIZE, set())
+        for c, parts in sizes.items()
+    }
+    spare = _blocks_for_voices(site, unit, customers) - sum(blocks(s.size) for s in found.values())
+    sure = _blocks_a_voice(site, unit)
+    for part in ("phrase", "digits"):
+        for customer, share in found.items():
+            if part in sizes[customer]:
+                grown = share.size + sizes[customer][part] + _WRAPPING
+                more = blocks(grown) - blocks(share.size)
+                if more <= spare or blocks(grown) <= sure:
+                    share.size, spare = grown, spare - more
+                    share.adapting.add(part)
 
     def filling(customer: int, least: int) -> int:
-        taken = blocks(fixed[customer] + least * fingerprints.SIZE)
-        while blocks(fixed[customer] + (least + 1) * fingerprints.SIZE) == taken:
+        size = found[customer].size
+        taken = blocks(size + least * fingerprints.SIZE)
+        while blocks(size + (least + 1) * fingerprints.SIZE) == taken:
             least += 1
         return min(least, MOST_FINGERPRINTS)
 
-    shares = sorted((filling(customer, 0), customer) for customer in sizes)
-    taken = sum(map(blocks, fixed.values())) + books * _BOOK_BLOCKS
-    for _ in range(_blocks_for_voices(site, unit) - taken):
-        if shares:
-            fewest, customer = shares[0]
-            heapq.heapreplace(shares, (filling(customer, fewest + 1), customer))
-    return {customer: share for share, customer in shares}
+    counts = sorted((filling(c, 0), c) for c in sizes if "phrase" in sizes[c])
+    for _ in range(spare if counts else 0):
+        fewest, customer = counts[0]
+        heapq.heapreplace(counts, (filling(customer, fewest + 1), customer))
+    for number, customer in counts:
+        found[customer].fingerprints = number
+    return found
 
 
 def of(site: Site, unit: UnitRecord, present: Collection[int]) -> Room:
@@ -99,8 +135,8 @@ def of(site: Site, unit: UnitRecord, present: Collection[int]) -> Room:
     """
     overflow = sum(ARCHIVES.values()) // _blocks_a_voice(site, unit)
     admitted, left_out = [], []
-    free_voices, free_places = most_voices(site, unit), most_codes(unit)
     customers = site.units.customers(unit)
+    free_voices, free_places = _most_voices(site, unit, customers), most_codes(unit)
     for customer in sorted(
         customers, key=lambda c: (c.id not in present, not c.enrolled, c.enrolled)
     ):

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
+from voxlatch_unit.dialogue.digits import AFTER_PHRASE
 from voxlatch_unit.storage import voices
 
 from .. import speech
@@ -11,7 +12,6 @@ from ..audio import Recording, as_samples, bands
 from ..errors import VoxlatchError
 from ..site import Customer, Site
 from ..speech.digits import Digits, check_prompt
-from ..sync import contents
 
 if TYPE_CHECKING:
     from ..link import Unit
@@ -20,33 +20,33 @@ if TYPE_CHECKING:
 def verifier(
     site: Site, customer: Customer | str, unit: "Unit | None" = None, digits: str | None = None
 ) -> Callable[[Recording], speech.Decision]:
-    """Of their phrase, or of an answer to those `digits`.
+    """Of their phrase, of their phrase and then three `digits`, or of five digits alone.
 
     A unit scores as its door would, with its strictness, its bandwidth and whatever it has learnt.
     """
-    customer, part = site.customers.get(customer), "phrase" if digits is None else "digits"
+    customer, parts = site.customers.get(customer), {"phrase"}
     if digits is not None:
         check_prompt(digits)
+        parts = {"phrase", "digits"} if len(digits) == AFTER_PHRASE else {"digits"}
     if not customer.has_voice:
         raise VoxlatchError(f"{customer.name} has no voice enrolled: there is nothing to score.")
-    if part not in customer.parts:
+    if lacking := parts - customer.parts:
         advice = "see `host enroll --help`" if digits else "give --digits"
-        raise VoxlatchError(f"{customer.name} has enrolled no {part}: {advice}.")
+        raise VoxlatchError(f"{customer.name} has enrolled no {min(lacking)}: {advice}.")
+    reference = site.voices.reference(customer.id) if "phrase" in parts else None
+    book = site.digits.book(customer.id) if digits else b""
     if unit is None:
-        return _here(site, customer, digits)
+        return _here(site, reference, book, digits)
     unit.check_firmware()
     record = site.units.of(unit)
     if customer not in site.units.customers(record):
         raise VoxlatchError(
             f"{record.name} does not admit {customer.name}: see `host change --help`."
         )
-    if part not in site.config.asks(record):
-        raise VoxlatchError(f"{record.name} asks for no {part}: leave out --port.")
-    if digits:
-        path, wanted = voices.digits_path_of(customer.id), contents.digits_record(site, customer)
-    else:
-        path, wanted = voices.path_of(customer.id), contents.reference_record(site, customer)
-    if not unit.read(path).startswith(wanted):
+    if unasked := parts - site.config.asks(record):
+        raise VoxlatchError(f"{record.name} asks for no {min(unasked)}: leave out --port.")
+    held = unit.read(voices.path_of(customer.id))
+    if book not in held or (reference or b"") not in held:
         raise VoxlatchError(
             f"{record.name} lacks a good reference for {customer.name}: run `host sync`."
         )
@@ -61,13 +61,15 @@ def verifier(
 
 
 def _here(
-    site: Site, customer: Customer, digits: str | None
+    site: Site, reference: bytes | None, book: bytes, digits: str | None
 ) -> Callable[[Recording], speech.Decision]:
     strictness = site.config.values()["strictness"]
-    if not digits:
-        reference = site.voices.reference(customer.id)
+    if reference and not digits:
         return partial(speech.verify, site.config.method(), reference, strictness=strictness)
-    method, book = Digits(), site.digits.book(customer.id)
-    return lambda said: method.answer(book, digits, [method.analyse(as_samples(said))], strictness)[
-        0
-    ]
+    method = Digits()
+
+    def score(said: Recording) -> speech.Decision:
+        take = method.analyse(as_samples(said))
+        return method.answer(book, digits or "", [take], strictness, reference)[0]
+
+    return score

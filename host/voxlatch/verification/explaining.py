@@ -14,6 +14,7 @@ _NOTES = {
     "voice": "The voice is too unlike the enrolled one.",
     "incomplete": "Part of the phrase is missing or changed.",
     "wrong length": "No part of it is like the whole phrase.",
+    "no-answer": "That was the phrase, but the digits did not follow.",
     "wrong-digits": "Those are not the digits asked for.",
     "replay": "This very sound has been heard before.",
 }

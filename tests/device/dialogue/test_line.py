@@ -1,9 +1,17 @@
+import queue
+import re
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import soundfile
 
 from tests.conftest import sampled
+from voxlatch.enrolling import recording
+from voxlatch.link import connect
 from voxlatch.sim.signals import tone
+from voxlatch.site import Site
 
 REASONS = {"drop": "loop", "reversal": "loop", "busy": "busy-tone"}
 
@@ -95,3 +103,63 @@ def test_the_echo_of_a_prompt_is_not_taken_for_the_caller(line):
 
 def test_star_begins_the_code_again(line):
     assert line.visit(f"12*{line.code}", line.genuine).decisions == [True]
+
+
+def test_a_code_with_no_hash_is_asked_for_again(line):
+    events = line.play("ring", f"tones {line.code}", "wait 13", f"tones {line.code}#", line.genuine)
+    assert events.prompts == ["enter-code", "enter-code", "speak", "accepted"]
+
+
+def test_zero_reaches_the_operator_from_the_challenge_too_and_the_number_may_pause(line):
+    line.configure(operator="9,020")
+    line.log()
+    events = line.play(*line.enter(line.code), "wait 3", "tones 0")
+    assert events.prompts == ["enter-code", "speak", "hold"]
+    outside, number = events.of("dial")
+    assert (outside["digits"], number["digits"]) == ("9", "020")
+    assert number["ms"] - outside["ms"] == pytest.approx(2600, abs=150)
+    assert line.log() == [("call", ""), ("refused", "operator"), ("operator", "asked")]
+
+
+def test_a_caller_who_only_talks_reaches_the_operator_and_a_dead_call_does_not(line):
+    line.configure(operator="0")
+    line.play("echo 6")
+    assert not line.play("ring").of("dial") and line.log()[-1] == ("hang-up", "silence")
+    assert line.play("ring", line.genuine).of("dial") and line.log()[-1] == ("operator", "silence")
+
+
+def test_each_call_has_an_id_and_a_transfer_its_person(line):
+    line.configure(action="transfer", transfer_to="201")
+    mark = line.site.log.newest()
+    for _ in range(2):
+        line.visit(line.code, line.genuine)
+    line.log()
+    events = line.site.log.events(after=mark)
+    assert [(e.event, e.name) for e in events[:3]] == [
+        ("call", None),
+        ("accepted", "customer"),
+        ("transfer", "customer"),
+    ]
+    assert [event.call for event in events] == [mark + 1] * 3 + [mark + 4] * 3
+
+
+def test_only_the_caller_with_the_one_time_code_is_enrolled(line):
+    told = queue.Queue()
+
+    def wait_for_the_caller():
+        with (
+            Site(line.site.folder) as site,
+            connect(site, line.sim.port) as unit,
+            recording.speaker(unit, told.put),
+        ):
+            return unit.description["kind"]
+
+    with ThreadPoolExecutor(1) as pool:
+        waiting = pool.submit(wait_for_the_caller)
+        [code] = re.findall(r"\d{8}", told.get(timeout=60))
+        assert line.admits(line.code) and not waiting.done()  # a customer, who rang first
+        while not waiting.done():  # the unit is reserved again within a moment
+            time.sleep(0.3)
+            line.visit(code)
+        assert waiting.result() == "line"
+    assert ("invited", "enrolment") in line.log()

@@ -14,14 +14,15 @@ from voxlatch.enrolling.recording_digits import ROUNDS
 from voxlatch.errors import BadTakesError
 from voxlatch.speech.digits import DIGITS, Digits, Said
 from voxlatch.sync import room
-from voxlatch_unit.dialogue.digits import RECENT, Prompts
+from voxlatch_unit.dialogue.digits import Prompts
 from voxlatch_unit.speech import Verifier
-from voxlatch_unit.speech.digits import PATIENCE, SLACK, Answer
+from voxlatch_unit.speech.answer import PATIENCE, Answer, Book
+from voxlatch_unit.speech.evidence import TERMS, Evidence
+from voxlatch_unit.speech.front_end import TONE
 from voxlatch_unit.speech.model import REFERENCE_HEADER
-from voxlatch_unit.speech.reference import FIELDS
-from voxlatch_unit.storage import records, voices
-
-pytestmark = pytest.mark.usefixtures("quick_products")
+from voxlatch_unit.speech.reference import FIELDS, MOST_ROWS
+from voxlatch_unit.speech.upper_band import UPPER_WIDTH
+from voxlatch_unit.storage import fingerprints, records, voices
 
 PROMPTS = "40917", "62853", "13579", "80246"
 
@@ -34,19 +35,80 @@ def accepted(book, digits, samples):
 def test_prompts_are_even_and_far_from_recent_ones(monkeypatch):
     monkeypatch.setattr("os.urandom", np.random.default_rng(0).bytes)
     prompts = Prompts()
-    drawn = [prompts.draw() for _ in range(1000)]
+    drawn = [prompts.draw(5) for _ in range(1000)]
     assert all(len(set(digits)) == len(digits) == 5 for digits in drawn)
     for place in zip(*drawn, strict=True):
         assert Counter(place).keys() == set(DIGITS) and max(Counter(place).values()) < 140
     for (m, first), (n, second) in combinations(enumerate(drawn[:400]), 2):
-        assert n - m > RECENT or sum(map(str.__ne__, first, second)) >= 2
+        assert n - m > 100 or sum(map(str.__ne__, first, second)) >= 2
 
 
-def test_a_book_takes_one_block_and_its_rows_are_aligned(speech):
+def test_more_digits_are_others_and_short_prompts_do_not_soon_come_again(monkeypatch):
+    monkeypatch.setattr("os.urandom", np.random.default_rng(0).bytes)
+    prompts, drawn = Prompts(), [""]
+    for number in range(1000):
+        drawn.append(prompts.draw(3, drawn[-1] * (number % 2)))
+        assert len(set(drawn[-1] + drawn[-2] * (number % 2))) == 3 + 3 * (number % 2)
+        assert drawn[-1] not in drawn[-21:-1]
+    assert len(set(drawn)) > 500
+
+
+def test_a_book_fits_two_blocks_with_the_longest_phrase_and_its_rows_are_aligned(speech):
     file = records.seal("reference", bytes(voices.ENROLMENT_SIZE), real.book(speech))
-    before = struct.calcsize(SLACK) + struct.calcsize(REFERENCE_HEADER + FIELDS)
+    before = struct.calcsize(TERMS) + struct.calcsize(REFERENCE_HEADER + FIELDS)
+    template = MOST_ROWS * (Digits().design.features + UPPER_WIDTH) + TONE
+    longest = records.seal("reference", bytes(voices.ENROLMENT_SIZE + before + template))
     assert room.blocks(len(file)) == 1
+    assert room.blocks(len(file + longest) + fingerprints.TRAILER_SIZE) == 2
     assert (records.HEADER_SIZE + voices.ENROLMENT_SIZE + before) % 4 == 0  # or the chip faults
+
+
+def heard_by_a_unit(book, digits, samples, reference=None, adaptation=b""):
+    verifier = Verifier(Digits().design)
+    evidence = Evidence(book, bool(reference))
+    evidence.phrase_threshold = verifier.begin(reference, b"", 1)
+    fetched = memoryview(bytearray(book)), memoryview(adaptation)
+    verifier.begin_answer(Answer(verifier.matcher, evidence, digits, lambda: fetched), 1, 0)
+    verifier.listener.endpointer.patience = PATIENCE
+    any(starmap(verifier.hear, audio.blocks(samples)))
+    return verifier
+
+
+@pytest.mark.parametrize(
+    ("phrase", "digits", "said", "pause", "reason"),
+    [
+        (0, 0, "483", 0, None),
+        (0, 0, "483", 1.0, None),
+        (0, 0, "463", 0.2, ""),
+        (0, 0, "489", 0.2, "wrong-digits"),
+        (0, 0, "", 0, "no-answer"),
+        (0, 1, "483", 0.2, ""),
+        (1, 1, "483", 0.2, ""),
+    ],
+)
+def test_the_host_scores_a_phrase_and_digits_as_the_unit_does(
+    speech, phrase, digits, said, pause, reason
+):
+    method, book, reference = Digits(), real.book(speech), real.reference(speech)
+    samples = real.answer(speech, said, digits, pause=pause, after=real.phrase(speech, phrase))
+    found = decision(heard_by_a_unit(book, "483", samples, reference))
+    assert [found] == method.answer(book, "483", [method.analyse(samples)], reference=reference)
+    assert (found.accepted, found.reason) == (reason is None, reason or "")
+
+
+def test_digits_adapt_to_the_customer_and_never_to_a_stranger(speech):
+    book, model = real.book(speech), Digits().design
+    enrolled = Book(model, memoryview(book))
+    said = real.answer(speech, "483", after=real.phrase(speech))
+    verifier = heard_by_a_unit(book, "483", said, real.reference(speech))
+    adapted = bytes(verifier.adapt())
+    moved = np.frombuffer(adapted, np.uint8) != np.frombuffer(enrolled.template, np.uint8)
+    rows = np.flatnonzero(moved[: 80 * model.features].reshape(80, -1).any(axis=1))
+    assert set(rows // 8) == {4, 8, 3} and verifier.answer.learnt
+    # A book that has somehow become a stranger's passes them, but the enrolled one does not.
+    theirs = bytearray(Book(model, memoryview(real.book(speech, 1))).template)
+    stranger = heard_by_a_unit(book, "40917", real.answer(speech, "40917", 1), None, theirs)
+    assert stranger.verdict().accepted and not stranger.adapt()
 
 
 @pytest.mark.parametrize(
@@ -63,12 +125,7 @@ def test_a_book_takes_one_block_and_its_rows_are_aligned(speech):
 def test_the_host_scores_as_the_unit_does(speech, said, speaker, pause):
     method, book = Digits(), real.book(speech)
     samples = real.answer(speech, said, speaker, pause=pause)
-    buffer = memoryview(bytearray(book).ljust(voices.FILE_LIMIT))
-    verifier = Verifier(method.design, buffer)
-    answer = Answer(verifier, memoryview(bytearray(2048)).cast("H"))
-    answer.begin(buffer[: len(book)], "40917", buffer, 1)
-    verifier.listener.endpointer.patience = PATIENCE
-    any(starmap(verifier.hear, audio.blocks(samples)))
+    verifier = heard_by_a_unit(book, "40917", samples)
     assert [decision(verifier)] == method.answer(book, "40917", [method.analyse(samples)])
     assert decision(verifier).accepted == ((said, speaker) == ("40917", 0))
 

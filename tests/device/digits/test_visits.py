@@ -8,13 +8,11 @@ import soundfile
 from tests import digits as real
 from tests.rig import read, rig_of
 from voxlatch import firmware
-from voxlatch.speech.digits import DIGITS, Digits
+from voxlatch.speech.digits import DIGITS
 from voxlatch.sync import contents, room
 from voxlatch.verification import verifier
 from voxlatch_unit import RATE
 from voxlatch_unit.storage import journal, voices
-
-CAPPED = Digits().design.lowest_pass - 1
 
 
 @pytest.fixture(scope="module")
@@ -83,7 +81,7 @@ def test_one_wrong_digit_is_logged_as_that(start, speech, tmp_path):
     # The prompt is random, and a few such answers pass, so the host picks one that should not.
     score = verifier(rig.site, "customer", digits=asked)
     others = (asked.replace(asked[2], other) for other in DIGITS if other not in asked)
-    wrong = next(a for d in others if score(a := real.answer(speech, d)).score == CAPPED)
+    wrong = next(a for d in others if score(a := real.answer(speech, d)).reason == "wrong-digits")
     assert not any(rig.play(saying(tmp_path, wrong)).decisions)
     assert refusals(rig)[0] == "wrong-digits"
 
@@ -130,12 +128,13 @@ def test_nothing_shows_which_half_passed_or_whose_code_it_was(start, speech, tmp
 
 def test_a_unit_holds_only_what_it_asks_for_and_nothing_of_a_removed_customer(start):
     rig = start()
-    phrase, digits = voices.path_of(rig.customer.id), voices.digits_path_of(rig.customer.id)
+    parts = rig.site.voices.reference(rig.customer.id), rig.site.digits.book(rig.customer.id)
 
     def held():
         with rig.connect() as unit:
             found = unit.digests(folders=contents.FOLDERS)
-        return [path in found for path in (phrase, digits, "prompts/digit-0")]
+            file = unit.read(voices.path_of(rig.customer.id))
+        return [*(part in file for part in parts), "prompts/digit-0" in found]
 
     assert held() == [False, True, True] and not rig.sync().sent
     rig.configure(challenge="phrase")
@@ -163,7 +162,7 @@ def test_a_site_may_record_its_own_digits(start, answers, speech):
 
 
 def test_a_unit_scores_a_file_as_the_host_does(start, speech):
-    rig = start()
+    rig = start(challenge="both")
     with rig.connect() as unit:
         for said in ("40917", "40317"):
             samples = real.answer(speech, said)

@@ -62,8 +62,10 @@ def test_a_growing_site_keeps_its_share_and_its_flash(program, speech, tmp_path,
 def test_shares_are_even_and_fit(rig, count):
     unit = rig.site.units.get(rig.sync().unit)
     sizes = dict(enumerate(np.random.default_rng(count).integers(800, 4080, count).tolist()))
-    shares = room.for_fingerprints(rig.site, unit, sizes)
-    taken = sum(room.blocks(2 * sizes[c] + 16 + n * fingerprints.SIZE) for c, n in shares.items())
+    found = room.shares(rig.site, unit, [], {c: {"phrase": n - 20} for c, n in sizes.items()})
+    assert all(share.adapting == {"phrase"} for share in found.values())
+    shares = {customer: share.fingerprints for customer, share in found.items()}
+    taken = sum(room.blocks(2 * sizes[c] + 8 + n * fingerprints.SIZE) for c, n in shares.items())
     assert shares.keys() == sizes.keys() and taken <= 2 * room.most_voices(rig.site, unit) + 1
     if count:
         least, most = min(shares.values()), max(shares.values())

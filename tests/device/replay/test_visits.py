@@ -176,6 +176,6 @@ def test_fingerprints_go_with_the_voice(guarded, how):
 
 def test_sync_says_when_a_unit_is_too_full_to_remember_much(guarded, monkeypatch):
     rig = guarded()
-    monkeypatch.setattr(room, "for_fingerprints", lambda *_: {rig.customer.id: 0})
+    monkeypatch.setattr(room, "shares", lambda *_: {rig.customer.id: room.Share(0, {"phrase"})})
     assert any("remembers under eight tries of customer" in text for text in rig.sync().warnings)
     assert rig.admits(rig.code) and not kinds(rig) and not rig.sync().sent

@@ -207,6 +207,6 @@ def test_the_demo_lets_in_the_customer_alone(host, tmp_path, unit, action):
     events = [r.get("accepted", r["event"]) for r in outcome.records]
     assert [e for e in events if isinstance(e, bool)] == [True] + [False] * 5
     logged = [r["reason"] for r in outcome.records if r["event"] == "logged"]
-    assert logged == [""] + ["voice"] * 3 + ["replay"] * 2
+    assert logged == [""] + ["voice"] * 4 + ["replay"]  # the fourth is the unheard recording
     assert action in events[: events.index(False)] and action not in events[events.index(False) :]
     assert outcome.status == 0 and not (tmp_path / "site").exists()

@@ -7,7 +7,7 @@ from tests import digits as real
 from tests.rig import SYNTHETIC
 from voxlatch.enrolling.recording_digits import ROUNDS
 from voxlatch.site import Site
-from voxlatch.speech.digits import DIGITS, Terms
+from voxlatch.speech.digits import DIGITS, shipped_terms
 from voxlatch_unit import RATE
 
 
@@ -28,7 +28,7 @@ def test_digits_go_alone_or_beside_a_phrase(host, site, folder, answer):
     assert len(enrolled["code"]) == 6 and not enrolled["warnings"]
     assert [host("verify", "a", answer, "--digits", d).status for d in ("40917", "40971")] == [0, 1]
     assert host("verify", "a", answer).is_error("has enrolled no phrase")
-    assert host("verify", "a", answer, "--digits", "409").is_error("A prompt is 5 digits")
+    assert host("verify", "a", answer, "--digits", "4091").is_error("A prompt is 3 digits")
     assert host("enroll", "a", "--digits", folder).is_error("already enrolled")
     assert host("enroll", "a", *SYNTHETIC.takes, "--json").records[0]["code"] == enrolled["code"]
     before = site.customers.get("a")
@@ -36,6 +36,16 @@ def test_digits_go_alone_or_beside_a_phrase(host, site, folder, answer):
     assert site.customers.get("a").enrolment == before.enrolment  # so units keep their adaptation
     assert host("verify", "a", SYNTHETIC.genuine).status == 0
     assert host("list", "--json").records[0]["voice"] == ["digits", "phrase"]
+
+
+def test_who_is_phrase_only_is_shown_until_they_have_digits(host, folder):
+    assert "phrase only" in host("enroll", "Ann", *SYNTHETIC.takes).out
+    assert "phrase only" in host("list").out
+    assert [r["phrase_only"] for r in host("status", "--json").records if "phrase_only" in r] == [
+        ["Ann"]
+    ]
+    host("enroll", "Ann", "--digits", folder)
+    assert "hrase only" not in host("list").out + host("status").out
 
 
 def test_a_folder_that_lacks_a_digit_is_refused(host, folder):
@@ -52,7 +62,8 @@ def test_digits_outlive_a_backup_and_new_terms(host, folder, answer, tmp_path, m
     host("enroll", "a", *SYNTHETIC.takes, "--digits", folder)
     host("backup", tmp_path / "backup", "--plain")
     host("restore", tmp_path / "backup", site=tmp_path / "copy")
-    monkeypatch.setattr("voxlatch.speech.digits.shipped_terms", lambda: Terms(222, 15))
+    terms = shipped_terms()._replace(thresholds=[222] * 3)
+    monkeypatch.setattr("voxlatch.speech.digits.shipped_terms", lambda: terms)
     outcome = host("verify", "a", answer, "--digits", "40917", "--json", site=tmp_path / "copy")
     assert outcome.status == 0 and outcome.records[0]["threshold"] == 222
 

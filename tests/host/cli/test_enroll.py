@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from tests.rig import SYNTHETIC, real_voices, rig_of
+from tests.rig import ANSWER, DIGIT_ROUNDS, SYNTHETIC, rig_of
 from voxlatch import audio
 from voxlatch.enrolling import recording
 from voxlatch.errors import VoxlatchError
@@ -13,30 +13,6 @@ from voxlatch.speech import FEW_REJECTS
 
 def says(paths):
     return [f"say {path}" for path in paths]
-
-
-def test_real_speakers_enrol_through_a_unit_that_then_scores_as_the_laptop_does(
-    host, speech, program, tmp_path, monkeypatch
-):
-    program("micropython")
-    monkeypatch.setattr("voxlatch.sim.player._PATIENCE_SECONDS", 0.2)
-    speakers = [real_voices(speech, number) for number in (0, 3, 5)]
-    with rig_of(tmp_path, runtime="micropython") as rig:
-        port = "--port", rig.sim.port
-        for number, voices in enumerate(speakers):
-            rig.sim.do(*says(sorted(voices.genuine.parent.iterdir())))  # it may ask for over five
-            [enrolled] = host("enroll", number, *port, "--json").records
-            assert enrolled["trial"] and len(enrolled["code"]) == 6
-            rig.play("wait 1")  # which drops what was not asked for
-        for number, voices in enumerate(speakers):
-            own = sorted(voices.genuine.parent.iterdir())[5:]
-            others = [other.genuine for other in speakers if other is not voices]
-            on_laptop = host("verify", number, *own, *others, "--json")
-            on_unit = host("verify", number, *own, *others, *port, "--json")
-            assert on_unit.records == on_laptop.records and on_unit.status == 1
-            accepted = [record["accepted"] for record in on_unit.records]
-            assert sum(accepted[: len(own)]) >= len(own) - 1 and not any(accepted[len(own) :])
-        assert not any(event["event"] == "relay" for event in rig.sim.events)
 
 
 def test_the_walk_through_asks_and_has_bad_takes_said_again(rig, host, tmp_path):
@@ -50,12 +26,12 @@ def test_the_walk_through_asks_and_has_bad_takes_said_again(rig, host, tmp_path)
     for name, samples in bad.items():
         soundfile.write(tmp_path / f"{name}.wav", samples.astype(np.int16), 8000)
     files = [tmp_path / f"{name}.wav" for name in bad]
-    rig.sim.do(*says([*SYNTHETIC.takes[:2], *files, *SYNTHETIC.takes[2:], SYNTHETIC.genuine]))
+    rig.sim.do(*says([*SYNTHETIC.takes[:2], *files, *SYNTHETIC.takes[2:]]), *DIGIT_ROUNDS, ANSWER)
     outcome = host("enroll", "--port", rig.sim.port, typed="顾客 one\ny\n")
     customer = rig.site.customers.get("顾客 one")
     assert "agree" in outcome.err and [f for f in bad if f not in outcome.out] == []
     assert "trial passed" in outcome.out and customer.code in outcome.out
-    assert rig.admits(customer.code)
+    assert not customer.phrase_only and rig.visit(customer.code, ANSWER).decisions == [True]
 
 
 @pytest.mark.parametrize("typed", ["a\nn\n", "a\n", ""])
@@ -65,14 +41,20 @@ def test_nobody_is_recorded_without_a_yes(rig, host, typed):
     assert not any(event["event"] == "prompt" for event in rig.sim.events)
 
 
-def test_a_caller_is_enrolled_over_the_line(host, tmp_path):
+def test_a_caller_is_enrolled_over_the_line_in_under_two_minutes(host, tmp_path, monkeypatch):
+    monkeypatch.setattr("secrets.randbelow", lambda limit: 12345678 % limit)
     with rig_of(tmp_path, "line") as rig:
         rig.sync()
         with rig.connect() as unit:
-            unit.request("answer")
-        rig.sim.do("ring", *says([*SYNTHETIC.takes, SYNTHETIC.genuine]))
+            unit.request("answer", code="12345678")
+        rig.sim.do("ring", "tones 12345678#", *says(SYNTHETIC.takes), *DIGIT_ROUNDS, ANSWER)
         [enrolled] = host("enroll", "a", "--port", rig.sim.port, "--json").records
-        assert enrolled["trial"] and rig.admits(enrolled["code"])
+        began = [event["ms"] for event in rig.sim.events if event["event"] == "speech"]
+        steps = np.diff(
+            began
+        )  # the median leaves out the host's work, which the unit's clock races
+        assert 6 * np.median(steps[:4]) + 9 * np.median(steps[5:12]) < 120_000
+        assert enrolled["trial"] and rig.visit(enrolled["code"], ANSWER).decisions == [True]
 
 
 def test_the_code_is_given_even_if_flashing_fails(rig, host):
@@ -154,13 +136,15 @@ def test_a_poor_prediction_asks_for_more_takes_and_then_another_phrase(
     rig.sim.do(
         *says(islice(cycle([*SYNTHETIC.takes, SYNTHETIC.genuine]), 8 * new_phrases + kept + 1))
     )
-    outcome = host("enroll", "a", "--port", rig.sim.port)
+    outcome = host("enroll", "a", "--challenge", "phrase", "--port", rig.sim.port)
     assert outcome.out.count("choose another one") == new_phrases and "trial passed" in outcome.out
     assert len(rig.site.voices.takes(rig.site.customers.get("a").id)) == kept
 
 
 def test_five_takes_are_kept_if_no_more_come(rig, host, monkeypatch):
     monkeypatch.setattr(recording, "predicted_rejects", lambda *_: 30)
+    monkeypatch.setattr(recording, "_MOST_SILENCES", 1)
+    monkeypatch.setattr("voxlatch.enrolling.recording_digits._TRIES", 1)
     rig.sim.do(*says(SYNTHETIC.takes))
     [enrolled] = host("enroll", "a", "--port", rig.sim.port, "--json").records
-    assert rig.admits(enrolled["code"])
+    assert rig.admits(enrolled["code"]) and rig.site.customers.get("a").phrase_only

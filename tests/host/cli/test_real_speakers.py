@@ -24,7 +24,7 @@ def enrolled(host, speech, program, tmp_path, monkeypatch):
             port = "--port", rig.sim.port
             for name, files in takes.items():
                 rig.sim.do(*(f"say {file}" for file in files[:_OFFERED]))
-                outcome = host("enroll", name, *port, "--json")
+                outcome = host("enroll", name, "--challenge", "phrase", *port, "--json")
                 assert outcome.records and len(outcome.records[0]["code"]) == 6, outcome.err
                 rig.play("wait 1")  # which drops what was not asked for
             for name, files in takes.items():

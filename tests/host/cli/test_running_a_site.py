@@ -240,7 +240,9 @@ def test_status_names_who_is_often_refused_and_the_log_says_how_fresh_it_is(rig,
 def test_a_guided_enrolment_rates_each_take_and_ends_with_a_slip(rig, host):
     rig.site.groups.set("staff", "mon-fri 08:00-18:00")
     rig.sim.do(*[f"say {take}" for take in SYNTHETIC.takes], rig.genuine)
-    out = ok(host("enroll", "a", "--group", "staff", "--port", rig.sim.port)).out
+    out = ok(
+        host("enroll", "a", "--group", "staff", "--challenge", "phrase", "--port", rig.sim.port)
+    ).out
     assert out.count("dB above the noise") == 5
     slip = out.split("-" * 48)[1]
     assert rig.site.customers.get("a").code in slip and "door-1: mon-fri 08:00-18:00" in slip

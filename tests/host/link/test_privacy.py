@@ -13,7 +13,7 @@ def test_pairing_enrolment_and_a_new_key_show_no_key_voice_or_reference(rig, hos
     voices, keys = rig.voices, []
     with recorded_cable() as passed:
         rig.sim.do(*(f"say {path}" for path in (*voices.takes, voices.genuine)))
-        assert host("enroll", "a", "--port", rig.sim.port).status == 0
+        assert host("enroll", "a", "--challenge", "phrase", "--port", rig.sim.port).status == 0
         assert host("verify", "a", voices.genuine, "--port", rig.sim.port).status == 0
         for _ in range(2):
             with rig.connect() as unit:

@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.conftest import slow
 from tests.host.serve.conftest import PASSWORD, until
-from tests.rig import SYNTHETIC
+from tests.rig import ANSWER, DIGIT_ROUNDS, IMPOSTORS_ANSWER, SYNTHETIC
 from voxlatch.serve.demo import furnished
 from voxlatch.serve.running import serve
 from voxlatch.site import backup
@@ -122,14 +122,14 @@ def test_somebody_is_added_enrolled_suspended_and_removed(served, page, monkeypa
 
     answer(page, "Enrol now", "Begin", tick=True)
     expect(page.get_by_role("meter")).to_be_visible()
-    served.sim.do(*TAKES, served.rig.genuine)
+    served.sim.do(*TAKES, *DIGIT_ROUNDS, ANSWER)
     sees(page, "Enrolled, and the trial passed")
     expect(page.get_by_text("Good", exact=True)).to_have_count(5)
     press(page, "Show the slip")
     code = page.locator("#code").inner_text()
     follow(page, "Done")
     sees(page, "Consent was recorded by")
-    assert served.rig.visit(code, *[served.rig.impostor] * 3).decisions == [False] * 3
+    assert served.rig.visit(code, *[IMPOSTORS_ANSWER] * 6).decisions == [False] * 3
     expect(page.locator("circle.refused")).to_have_count(3)
     follow(page, "People", "Struggling")
     sees(page, "somebody else may have their code: give them another.")
@@ -154,7 +154,7 @@ def test_somebody_enrols_alone_and_is_approved(served, page):
     invitation = page.locator("#code").inner_text()
     follow(page, "Doors")
     served.synced()
-    served.sim.do(f"keys {invitation}#", *TAKES)
+    served.sim.do(f"keys {invitation}#", *TAKES, *DIGIT_ROUNDS)
     sees(page, "waits for approval")
     follow(page, "Starter")
     take = page.locator("audio").first
@@ -162,7 +162,7 @@ def test_somebody_enrols_alone_and_is_approved(served, page):
     press(page, "Approve")
     code = page.locator("#code").inner_text()
     served.synced()
-    assert served.rig.admits(code) and not served.site.offers.all()
+    assert served.rig.visit(code, ANSWER).decisions == [True] and not served.site.offers.all()
 
 
 def test_an_open_dialog_sees_a_unit_come_back_and_a_reloaded_slip_keeps_its_code(served, page):

@@ -328,3 +328,16 @@ def test_a_webhook_gets_each_alarm_in_order_until_it_takes_it(rig):
         ("tamper", "front", None),
     ]
     assert posts[0] == posts[2]
+
+
+def test_a_call_that_is_put_through_goes_out_with_its_id_and_its_person(site, broker):
+    caller, line = site.customers.enrol("Porter", None)[0], site.units.register("02", "line")
+    entry = {"date": 1, "boot": 1, "uptime": 1, "score": None, "reason": ""}
+    with connected(site, broker):
+        for event, customer in (("call", 0), ("accepted", caller.id), ("transfer", caller.id)):
+            site.log.add(line, [entry | {"event": event, "customer": customer}], 1, 0)
+        until(lambda: broker.on("/call"))
+    [sent], first = map(json.loads, broker.on("/call")), site.log.newest() - 2
+    assert (sent["event_type"], sent["name"], sent["call"]) == ("transfer", "Porter", first)
+    for_the_webhook = site.log.unread_alarms("nobody yet", -1, calls=True)
+    assert [(event.name, event.call) for _, event in for_the_webhook] == [("Porter", first)]

@@ -11,7 +11,7 @@ import pytest
 
 from tests import digits as real
 from tests.host.serve.conftest import Visitor, serving, until
-from tests.rig import SYNTHETIC
+from tests.rig import ANSWER, DIGIT_ROUNDS, SYNTHETIC
 from voxlatch import orders, slip
 from voxlatch.errors import VoxlatchError
 from voxlatch.following import follow
@@ -147,14 +147,32 @@ def test_an_invitation_records_a_voice_once_and_opens_nothing(served):
     site, rig = served.site, served.rig
     code = site.customers.invite_to_enrol(site.customers.add("Starter"), TOMORROW).visitor_code
     served.synced()
-    served.sim.do(f"keys {code}#", *[f"say {take}" for take in SYNTHETIC.takes])
+    served.sim.do(f"keys {code}#", *[f"say {take}" for take in SYNTHETIC.takes], *DIGIT_ROUNDS)
     [offer] = until(site.offers.all)
     served.sim.wait_for("prompt", name="accepted")
     starter = site.customers.get("Starter")
-    assert (offer.name, offer.unit, len(site.offers.takes(starter))) == ("Starter", "front", 5)
+    assert (offer.name, offer.unit, len(site.offers.takes(starter))) == ("Starter", "front", 13)
     served.synced()
     assert rig.visit(code).decisions == [False] and not starter.enrolled
     assert served.relay_moves() == []
+
+
+def test_somebody_who_is_phrase_only_is_invited_to_add_digits(served, manager):
+    site, customer = served.site, served.rig.enrol()
+    page = f"/people/{customer.id}"
+    assert "Phrase only" in manager.get("/people").text
+    assert "Invite to add digits" in manager.get(page).text
+    invited = site.customers.invite_to_enrol(customer, TOMORROW)
+    told = " ".join(slip.invitation(site, invited))
+    assert "seven=7" in told and "phrase" not in told
+    served.synced()
+    served.sim.do(f"keys {invited.visitor_code}#", *DIGIT_ROUNDS)
+    [offer] = until(site.offers.all)
+    served.sim.wait_for("prompt", name="accepted")
+    manager.post(page, do="approve", key=offer.time)
+    served.synced()
+    assert "Phrase only" not in manager.get(page).text
+    assert served.rig.visit(customer.code, ANSWER).decisions == [True]
 
 
 @pytest.mark.parametrize("challenge", ["digits", "both"])
@@ -173,7 +191,7 @@ def test_an_invitation_records_the_digits_that_a_door_asks_for(
     served.sim.wait_for("prompt", name="accepted")
     page = f"/people/{starter.id}"
     assert "5 6 7 8 9: " in manager.get(page).text
-    assert "five digits" in manager.post(page, do="approve", key=offer.time).text
+    assert "only for digits" in manager.post(page, do="approve", key=offer.time).text
     assert site.customers.get(starter).parts == site.units.asked_of(starter)
     assert "enrolled no" not in manager.get(page).text
     served.synced()

@@ -130,7 +130,9 @@ def test_a_door_from_a_blank_pico_to_an_update(blank, host, monkeypatch, capsys)
     succeeds(host("install", *port))
 
     sim.do(*(f"say {path}" for path in (*voices.takes, voices.genuine)))
-    [enrolled] = succeeds(host("enroll", "customer", *port, "--json")).records
+    [enrolled] = succeeds(
+        host("enroll", "customer", "--challenge", "phrase", *port, "--json")
+    ).records
     takes = rig.site.voices.takes(rig.site.customers.get("customer").id)
     for take, said in zip(takes, read(voices.takes), strict=True):
         assert np.array_equal(take["lower"][: len(said)], said[: len(take)])

@@ -43,7 +43,9 @@ def test_a_door_from_a_blank_board_to_an_update(blank, host, tmp_path, capsys):
     succeeds(host("config", "open_seconds=1", "adapt=off"))
     succeeds(host("install", *port))
     sim.do(*(f"say {path}" for path in (*voices.takes, voices.takes[0])))
-    [enrolled] = succeeds(host("enroll", "customer", *port, "--json")).records
+    [enrolled] = succeeds(
+        host("enroll", "customer", "--challenge", "phrase", *port, "--json")
+    ).records
     on_laptop = laptop_scores(rig.site, voices.impostor, voices.genuine)
     visit = rig.visit(enrolled["code"], rig.impostor, rig.genuine)
     assert visit.decisions == [False, True] and visit.on_for("relay") in (1000, 1001)

@@ -44,6 +44,7 @@ def slow_takes(front, monkeypatch):
 
 
 def enrolment(rig, name, served):
+    rig.site.config.set({"challenge": "phrase"})
     if served:
         served.service.enrol(served.front, name, "manager")
         return nullcontext()

@@ -49,7 +49,7 @@ def test_the_manual_from_a_new_board_to_a_door_managed_over_wifi(
             tested = host("status", "--port", "front")
             assert tested.status == 0 and "-52 dBm" in tested.out and "Café" in tested.out
             rig.sim.do(*(f"say {path}" for path in (*rig.voices.takes, rig.voices.genuine)))
-            assert host("enroll", "Ann", "--port", "front").status == 0
+            assert host("enroll", "Ann", "--challenge", "phrase", "--port", "front").status == 0
             code = rig.site.customers.get("Ann").code
             assert rig.admits(code)
             until(lambda: door.logged("accepted"), 3)

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from voxlatch.errors import VoxlatchError
 from voxlatch_unit import BLOCK, RATE
 
-NAMES = ("enter-code", "speak", "again", "accepted", "refused", "wait", "beep")
-FOR_DIGITS = ("repeat", *(f"digit-{digit}" for digit in range(10)))
+NAMES = ("enter-code", "speak", "again", "accepted", "refused", "wait", "beep", "hold")
+FOR_A_LINE = ("enter-code", "hold")
+FOR_DIGITS = ("phrase-then", "repeat", *(f"digit-{digit}" for digit in range(10)))
 
 _LEVEL = 10 ** (-18 / 20)  # RMS of the audible part, over full scale
 _PEAK = 0.9

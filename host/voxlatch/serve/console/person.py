@@ -64,7 +64,15 @@ def person(number: int) -> str:
         consent=next(iter(site().audit.latest(1, 0, customer, CONSENT)), None),
         offer=next((offer for offer in site().offers.all() if offer.customer == number), None),
         takes=[(digits, quality(take)) for digits, take in site().offers.takes(customer)],
-        lacking=sorted(site().units.asked_of(customer) - customer.parts),
+        lacking=sorted(
+            {
+                part
+                for unit in site().units.admitting(customer)
+                for part in site().config.needs(unit)
+            }
+            - customer.parts
+        ),
+        add_digits=customer.phrase_only and site().units.invited_for(customer) == {"digits"},
         enrolment=service().enrolment(customer),
         next_week=in_hours(7 * 24),
     )

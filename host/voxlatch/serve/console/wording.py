@@ -32,6 +32,7 @@ _EVENTS = {
     "release": "Released",
     "repl": "Stopped for its REPL",
     "selftest": "Self-test",
+    "silent": "Silent for a minute",
     "transfer": "Transferred",
     "uncollected": "The panel missed a card",
 }
@@ -40,6 +41,8 @@ _REASONS = {
     "replay": "a recording: give them a new code",
     "incomplete": "part of the phrase was missing or changed",
     "wrong-digits": "not the digits asked for",
+    "no-answer": "the phrase, but no digits",
+    "operator": "asked for the operator",
     "no-digits": "no digits enrolled",
     "withdrawn": "their access was being changed",
     "delay": "too many tries",
@@ -74,7 +77,8 @@ def detail(event: Event) -> str:
     if event.event in _ORDERS:
         return f"by {printable(event.reason)}"
     text = printable(_REASONS.get(event.reason, event.reason.replace("-", " ")))
-    return ", ".join(filter(None, [text, "after their removal" * event.after_removal]))
+    call = f"call {event.call}" if event.call else ""
+    return ", ".join(filter(None, [text, call, "after their removal" * event.after_removal]))
 
 
 def tone(kind: str) -> str:

@@ -1,0 +1,126 @@
+"""The measurements that docs/security.md gives."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from voxlatch import audio
+from voxlatch.evaluation import Condition
+from voxlatch.evaluation.channels import to_samples
+from voxlatch.evaluation.corpus import Corpus, Take
+from voxlatch.evaluation.digits import OMITTED, ONE_OFF, OTHER_PROMPT, SWAPPED, measure
+from voxlatch.evaluation.replays import Scenes
+from voxlatch.speech import replay
+from voxlatch.speech.digits import DIGITS, Digits, joined
+from voxlatch_unit.dialogue.digits import AFTER_PHRASE
+
+from . import trials
+from .scoring import Judge
+from .trials import GENUINE, IMPOSTOR, OWN_DIGITS, PHRASE_ALONE, Visits
+
+_VISITS = {"english": 50, "arabic": 10, "mandarin": 10}  # by each speaker
+_HEARD, _SPLICED = 12, 40  # answers by each speaker
+_ALONE = {
+    "Impostors accepted": "false_accept",
+    "Customers refused": "false_reject",
+    "Own answer accepted: to another prompt": OTHER_PROMPT,
+    "with one digit wrong": ONE_OFF,
+    "with two neighbours swapped": SWAPPED,
+    "with one left out": OMITTED,
+}
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in [header, ["---"] * len(header), *rows])
+
+
+def combined(folder: Path) -> str:
+    method, conditions, rows = Digits(), trials.conditions(folder), []
+    judge = Judge(method, method.terms)
+
+    def cells(found: Visits) -> list[str]:
+        tries = [[each] for visit in found[GENUINE] for each in visit]
+        recorded = PHRASE_ALONE in found
+        return [
+            f"{judge.share(found[PHRASE_ALONE]):.2f}" if recorded else "",
+            f"{judge.recorded(found):.2f}" if recorded else "",
+            f"{judge.share(found[OWN_DIGITS]):.1f}",
+            f"{judge.share(found[IMPOSTOR]):.2f}",
+            f"{100 - judge.share(found[GENUINE]):.1f}",
+            f"{judge.share(tries, (1).__eq__):.0f}",
+            f"{judge.share(tries):.0f}",
+        ]
+
+    for name, count in _VISITS.items():
+        people = {}
+        for key, (enrol, test) in conditions.items():
+            if enrol not in people:
+                people[enrol] = [*trials.speakers(folder, name, method, enrol)]
+            visits = trials.visits(people[enrol], method, test, count)
+            rows.append([f"`{name}`, {key}", *cells(visits)])
+    rows.append(["`studio`, quiet", *cells(trials.at_one_microphone(folder, method))])
+    header = (
+        *("Per cent", "A recording: alone", "with digits", "then the attacker's digits"),
+        *("An impostor's visit", "Visits refused", "Pass at the first answer", "by the second"),
+    )
+    return _table(header, rows)
+
+
+def alone(folder: Path) -> str:
+    words = {
+        digit: {
+            own.name: [Take(digit, own.name, path) for path in sorted(own.iterdir())]
+            for own in sorted((folder / "digits/english" / digit).iterdir())
+        }
+        for digit in DIGITS
+    }
+    rows = []
+    for key, (enrol, test) in [*trials.conditions(folder).items()][:3]:
+        found = measure(Corpus(words, {}), Digits(), enrol=enrol, test=test)
+        rows.append([f"`english`, {key}", *(f"{found[name]:.2f}" for name in _ALONE.values())])
+    return _table(["Per cent of tries", *_ALONE], rows)
+
+
+def splices(folder: Path) -> str:
+    """Each `english` speaker's answers are known. Digits cut from those answer new prompts."""
+    conditions, random = trials.conditions(folder), np.random.default_rng(0)
+    scenes = Scenes(
+        Condition(noises=conditions["15 dB"][1].noises, rooms=conditions["new room"][1].rooms)
+    )
+    plays = {"fresh": scenes.door, "as cut": lambda sound: sound, "from a phone": scenes.phone}
+    found: dict[str, list[tuple[int, bool]]] = {name: [] for name in plays}
+
+    def sound(takes: Iterable[Path]) -> np.ndarray:
+        return joined([audio.read(take) for take in takes], random.uniform(0, 0.3, 2)).astype(float)
+
+    for speaker in sorted((folder / "digits/english/0").iterdir()):
+        takes = [sorted((folder / "digits/english" / d / speaker.name).iterdir()) for d in DIGITS]
+        # Each digit's first four takes are heard once, beside different others.
+        order = np.concatenate([random.permutation(10) for _ in range(4)])
+        said = [takes[digit][n // 10] for n, digit in enumerate(order)]
+        answers = [said[AFTER_PHRASE * n :][:AFTER_PHRASE] for n in range(_HEARD)]
+        known = [replay.fingerprint(to_samples(sound(answer))) for answer in answers]
+        for _ in range(_SPLICED):
+            asked = random.permutation(10)[:AFTER_PHRASE]
+            for name, play in plays.items():
+                numbers = (
+                    random.integers(4, len(takes[0]), 3)
+                    if name == "fresh"
+                    else random.integers(3, size=3)
+                )
+                chosen = [takes[digit][n] for digit, n in zip(asked, numbers, strict=True)]
+                peaks = replay.peaks_of(to_samples(play(sound(chosen))))
+                peaks.index()
+                found[name].append(
+                    (max(map(peaks.likeness, known)), any(map(peaks.copy_of, known)))
+                )
+    likeness, copies = np.transpose([*found.values()], (2, 0, 1))
+    over = likeness > np.percentile(likeness[0], 99)
+    rows = (
+        [name, f"{100 * copies[n].mean():.0f}", f"{100 * over[n].mean():.0f}"]
+        for n, name in enumerate(plays)
+    )
+    return _table(
+        [f"Per cent of {over.shape[1]}", "At the guard's threshold", "At 1% of fresh"], rows
+    )
