@@ -177,3 +177,16 @@ def test_copper_in_the_barrier_or_a_cut_track_leaves_nothing_to_order(
     outcome = export(tmp_path / "hw", name, tmp_path / "out")
     assert outcome.returncode == 1 and rule in outcome.stdout and "unconnected" in outcome.stdout
     assert not (tmp_path / "out" / name / "gerbers.zip").exists()
+
+
+@each_unit
+def test_the_rule_check_keeps_all_copper_from_under_the_antenna(unit):
+    """The Pico 2 W's data sheet asks for 14 by 9 mm, at the end that has no USB socket."""
+    [zone] = [z for z in children(read(file(unit, "pcb")), "zone") if children(z, "keepout")]
+    barred = {what for what, rule in children(zone, "keepout")[0][1:] if rule == "not_allowed"}
+    assert barred >= {"tracks", "vias", "pads", "copperpour"} and value(zone, "layers") == "F&B.Cu"
+    points = children(children(children(zone, "polygon")[0], "pts")[0], "xy")
+    corners = [complex(float(x), float(y)) - place(unit, "A1") for _, x, y in points]
+    assert len(children(footprints(unit)["A1"], "at")[0]) == 3  # so it is not turned
+    assert {round(corner.real, 2) for corner in corners} == {-7, 7}
+    assert {round(corner.imag - 49.63, 2) for corner in corners} == {-9, 3}  # from the Pico's end
