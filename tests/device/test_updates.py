@@ -298,3 +298,8 @@ def test_a_line_on_a_pico_2_updates_and_leaves_the_radios_pins_alone(
             install(rig.site, rig.sim.port)
         assert mode(rig) == "service" and room.most_codes(rig.site.units.all()[0]) == 500
     assert driven & {23, 24, 25, 29} == pins
+
+
+def test_a_simulated_door_takes_a_lines_firmware(rig):
+    install(rig.site, rig.sim.port, "line")
+    assert rig.site.units.all()[0].kind == "line"

@@ -66,6 +66,7 @@ class HostedBoard:
         self._scratch = 0
         self.unread = 0
         self._sum = 0  # of the line's conversions, as the DMA's adder holds it
+        self._wide_words = False
         self._wiegand = ""
         self.shortest_step = 1
 
@@ -119,7 +120,7 @@ class HostedBoard:
 
     def _ear_words(self, count: int) -> bytes:
         samples = self._world.ear.hear(count)
-        if self._world.kind == "door":
+        if self._wide_words:  # as the firmware reads them, though it be for the other kind of unit
             return signals.microphone_words(samples).tobytes()
         sums = (self._sum + np.cumsum(signals.adc_sums(samples))).astype("<u2")
         self._sum = int(sums[-1]) if count else self._sum
@@ -154,6 +155,7 @@ class HostedBoard:
             case protocol.WIEGAND:
                 self._take_wiegand_half(format(second, f"0{first}b"))
             case protocol.EAR:
+                self._wide_words = data == b"\2" if data else self._wide_words
                 world.ear.rate = second or world.ear.rate
                 (world.ear.start, world.ear.flush, world.ear.stop)[first]()
             case protocol.VOICE:
@@ -165,6 +167,7 @@ class HostedBoard:
             case protocol.USB:
                 self._port.write(data)
             case protocol.SOCKETS:
+                self._port.socket_uses += 1
                 self._port.socket_used_at = world.now if first else None
             case protocol.RS485_OPENED:
                 world.on_bus = True

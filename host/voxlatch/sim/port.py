@@ -13,7 +13,7 @@ class Port:
         self._received = bytearray()
         self._unsent = bytearray()
         self.url = f"socket://127.0.0.1:{self._listener.getsockname()[1]}"
-        self.bytes_read = self.hosts = 0  # so far
+        self.bytes_read = self.hosts = self.socket_uses = 0  # so far
         self.pulled_after: float = float("inf")  # the cable is out once `bytes_read` gets here
         self.suspended = False  # the host sleeps with its port open
         self.wifi = "up"  # how the unit's other way to a host stands

@@ -82,9 +82,8 @@ class DMA:
             wire.tell(protocol.EAR, protocol.STOPPED)
 
     def _hear_into(self, ring: memoryview) -> None:
-        wire.tell(
-            protocol.EAR, protocol.FLUSHED if self._hearing else protocol.STARTED, self.ear_rate
-        )
+        how = protocol.FLUSHED if self._hearing else protocol.STARTED
+        wire.tell(protocol.EAR, how, self.ear_rate, bytes([self._halves]))
         self._ring, self._at, self._hearing = ring, 0, True
 
     def _play_from(self, ring: memoryview) -> None:
