@@ -28,7 +28,10 @@ def serve(
         typer.Option("--port", metavar="PORT", help="One more unit's; may be repeated."),
     ] = None,
     units: Annotated[
-        str | None, typer.Option(metavar="HOST:PORT", help="Where units on Wi-Fi may call.")
+        str | None,
+        typer.Option(
+            metavar="HOST:PORT", envvar="VOXLATCH_UNITS", help="Where units on Wi-Fi may call."
+        ),
     ] = None,
     mqtt: Annotated[
         str | None, typer.Option(metavar="URL", envvar="VOXLATCH_MQTT", help="An MQTT 5 broker.")

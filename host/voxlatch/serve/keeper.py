@@ -12,7 +12,6 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from queue import SimpleQueue
 from typing import Literal
 
@@ -24,6 +23,7 @@ from ..link.reaching import note_port
 from ..link.turns import GaveWayError
 from ..site import Site, UnitRecord
 from ..site.log import Event
+from ..site.sharing import SharedDatabase
 from ..sync import UnitFullError, collect_log, sync
 from ..sync.access import WATCH_S, Attendant
 from ..sync.collecting import collect_counts
@@ -58,23 +58,25 @@ class Status:
 
 
 @dataclass(frozen=True)
-class Syncs:
-    """How many may run at once. Routine ones, on connecting and each hour, hold up no other."""
+class Shared:
+    """What the keepers have between them."""
 
+    database: SharedDatabase
+    # For so many syncs at once. Routine ones, on connecting and each hour, hold up no other.
     needed: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(8))
     routine: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(2))
 
 
 class Keeper:
-    def __init__(self, folder: Path, port: str, adopt: bool, syncs: Syncs) -> None:
+    def __init__(self, shared: Shared, port: str, adopt: bool) -> None:
         self.port = port
         self.on_wifi = wifi.is_wifi(port)
         self._look_s = _LOOK_ON_WIFI_S if self.on_wifi else _LOOK_S
-        self._syncs = syncs
+        self._shared = shared
         self._nudged = False
         self.unit_id: int | None = None
         self.enrolment: Enrolment | None = None
-        self._folder = folder
+        self._folder = shared.database.path.parent
         self._adopt = adopt  # a unit that the site does not know, at the first meeting only
         self._status = Status()
         self._orders: SimpleQueue[tuple[Work, Future[None], float]] = SimpleQueue()
@@ -162,10 +164,8 @@ class Keeper:
                 self.enrolment.error, self.enrolment.finished = "The unit went away.", True
 
     def _connect(self) -> None:
-        with (
-            Site(self._folder) as site,
-            closing(Unit(site.keys, self.port, self._adopt, self._folder)) as unit,
-        ):
+        site = Site(self._shared.database)
+        with closing(Unit(site.keys, self.port, self._adopt, self._folder)) as unit:
             if self._adopt or site.units.with_hardware(unit.hardware):
                 self.unit_id = site.units.register(unit.hardware, unit.kind, unit.newly_paired).id
                 note_port(site, unit)
@@ -279,7 +279,7 @@ class Keeper:
         if changed and site.doors.is_behind(self._identify(site, unit)):
             self._sync_at, self._behind = 0.0, True
         work: Work
-        turn, syncs = None, self._syncs.needed if self._behind else self._syncs.routine
+        turn, syncs = None, self._shared.needed if self._behind else self._shared.routine
         if self.enrolment and not self.enrolment.finished:
             work = self.enrolment.run
         elif time.monotonic() >= self._sync_at and syncs.acquire(blocking=False):

@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING, Self
 from ..errors import VoxlatchError
 from ..link import lending, locate, wifi
 from ..link import ports as serial_ports
-from ..site import Customer, Site, UnitRecord
+from ..site import Customer, Site, UnitRecord, database_path
 from ..site.audit import CONSENT
+from ..site.sharing import SharedDatabase
 from .enrolment import Enrolment
-from .keeper import PATIENCE_S, Keeper, Status, Syncs, Work
+from .keeper import PATIENCE_S, Keeper, Shared, Status, Work
 from .roll_call import RollCall
 
 if TYPE_CHECKING:
@@ -52,7 +53,6 @@ class Service:
         self.hub: Hub | None = None
         self._listen, self._picos = units, picos
         self._keepers: dict[str, Keeper] = {}
-        self._syncs = Syncs()
         self._on_cables: list[Keeper] = []
         self._units: list[UnitRecord] = []
         self._read_at: int | None = None  # the site's version, when those were read
@@ -65,6 +65,8 @@ class Service:
             wifi.relay_file(self.folder).unlink(missing_ok=True)  # of one that was killed
             if self._listen:
                 self.hub = stack.enter_context(self._open_hub(*self._listen))
+            self._shared = Shared(SharedDatabase(database_path(self.folder)))
+            stack.callback(self._shared.database.close)
             stack.callback(self._stop_keepers)
             self._roll_call = RollCall(self.status, self.hub)
             with Site(self.folder) as site:
@@ -151,8 +153,7 @@ class Service:
         for port in self._keepers.keys() - ports:
             self._keepers[port].stop()
         self._keepers = {  # replaced whole, since other threads read it
-            port: self._keepers.get(port)
-            or Keeper(self.folder, port, port in named.values(), self._syncs)
+            port: self._keepers.get(port) or Keeper(self._shared, port, port in named.values())
             for port in sorted(ports)
         }
         self._on_cables = [keeper for keeper in self._keepers.values() if not keeper.on_wifi]

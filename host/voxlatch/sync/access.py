@@ -98,8 +98,7 @@ def _bar(unit: Unit, customers: set[int]) -> None:
 
 
 def _reads(unit: Unit, kind: str) -> bool:
-    versions = unit.description.get("records", {"roster": 1})  # 0.1.0 does not say
-    return versions.get(kind) == records.VERSIONS[kind]
+    return unit.description["records"].get(kind) == records.VERSIONS[kind]
 
 
 def _replace(unit: Unit, path: str, wanted: bytes) -> None:

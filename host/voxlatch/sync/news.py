@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 from .. import advice, times
 from ..link import Unit
 from ..site import Customer, Site, UnitRecord
-from ..site.log import LOST, Event
+from ..site.log import LOST, SILENT, Event
 from ..text import count, some
 from . import contents
 
-_ALARMS = ("duress", "forced", "propped", "tamper", "crash", LOST)
+_ALARMS = ("duress", "forced", "propped", "tamper", "crash", LOST, SILENT)
 
 
 def of_unit(site: Site, unit: Unit, record: UnitRecord, customers: list[Customer]) -> list[str]:

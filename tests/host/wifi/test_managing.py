@@ -157,6 +157,27 @@ def test_a_try_heard_at_one_door_is_soon_a_replay_at_the_others(tmp_path):
             until(lambda: sum(e.reason == "replay" for e in door.logged("refused")) == 2)
 
 
+def test_a_lockdown_takes_effect_in_the_middle_of_a_visit(door):
+    code = door.rig.enrol().code
+    door.at_rest()
+    door.sim.do(f"keys {code}#")
+    door.sim.wait_for("prompt", name="speak")
+    door.site.doors.lock_down([door.front])
+    door.sim.do("wait 1", door.rig.genuine)
+    assert not door.sim.wait_for("decision")["accepted"]
+    until(lambda: door.front.obeyed == door.front.ordered)
+    assert until(lambda: door.logged("refused"))[0].reason == "lockdown"
+
+
+@pytest.mark.parametrize(("kind", "output"), [("line", "relay"), ("door", "osdp")])
+def test_a_line_and_a_reader_link_too(tmp_path, kind, output):
+    with on_wifi(tmp_path, kind=kind) as door:
+        door.site.config.set({"output": output})
+        door.at_rest()
+        door.sim.do("tamper open")
+        until(lambda: "tamper" in door.status.alarms, 10)
+
+
 def test_the_erase_jumper_takes_the_password_too(door, tmp_path):
     door.sim.do("erase on", "wait 6", "erase off")
     until(lambda: not list((tmp_path / "unit").glob("*/pairing")))

@@ -1,6 +1,6 @@
 """What crosses the network, for both ends: a handshake, then records that carry the link's frames.
 
-docs/formats.md has the bytes. Nothing is skipped or mended: one bad record ends the connection.
+docs/wifi.md has the bytes. Nothing is skipped or mended: one bad record ends the connection.
 """
 
 import struct
