@@ -65,8 +65,10 @@ class Voice:
         self.said: list[Samples] = []
 
     def answer(self, asked: str) -> Samples:
-        parts = [audio.read(next(self._phrases))] if "phrase" in asked else []
-        if words := [audio.read(next(self._digits[d])) for d in re.findall(r"\d", asked)]:
+        parts = [audio.read(next(self._phrases), wideband=True)] if "phrase" in asked else []
+        if words := [
+            audio.read(next(self._digits[d]), wideband=True) for d in re.findall(r"\d", asked)
+        ]:
             parts.append(joined(words, [0.15] * (len(words) - 1)))
         self.said.append(np.concatenate(parts))
         return self.said[-1]

@@ -39,6 +39,8 @@ def verify(
       host verify NAME call.wav --channel 2
       host verify NAME take6.wav --port /dev/ttyACM0
     """
+    from voxlatch_unit.dialogue.digits import ASKED
+
     from .. import audio
     from ..verification import explaining, picture, verifier
 
@@ -78,7 +80,8 @@ def verify(
             emit(record, f"{file}: {'accepted' if decision.accepted else 'REJECTED'} ({details})")
             status = max(status, int(not decision.accepted))
             if plot:
-                tries.append(explaining.explained(store, customer, samples, decision, file.name))
+                answer = explaining.Answer(samples, digits or "", len(digits or "") != ASKED)
+                tries.append(explaining.explained(store, customer, [answer], decision, file.name))
     if plot and tries:
         plot.write_text(picture.svg(tries), encoding="utf-8")
         say(f"Wrote {plot}.")

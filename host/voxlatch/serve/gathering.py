@@ -38,9 +38,7 @@ def _pages(collection: Collection, phrase: str, takes: int) -> Blueprint:
     def begin(volunteer: Volunteer) -> Response:
         def start() -> Sitting:
             return Sitting(
-                lambda _, unit, told: collection.record(volunteer, phrase, unit, takes, told),
-                {},
-                {},
+                lambda _, unit, told: collection.record(volunteer, phrase, unit, takes, told), {}
             )
 
         sittings().begin(g.session.csrf, _RULE, start)

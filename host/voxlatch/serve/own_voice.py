@@ -15,7 +15,7 @@ from ..site import Customer
 from ..site.log import Event
 from ..speech import Decision
 from ..verification import picture
-from ..verification.explaining import explained
+from ..verification.explaining import Answer, explained
 from .console.pages import changed, field, page, service, site
 from .console.speaking import carry_sound
 from .enrolment import Enrolment
@@ -99,7 +99,7 @@ class _Pictures:
     def of(self, event: Event, customer: Customer | None) -> Markup:
         """The verdict, the score and the threshold are the unit's own, from its log."""
         with self._lock:
-            turns = list(self._door.tries)
+            turns = self._door.last_try
             key = event, [turn.number for turn in turns]
             if not turns or event.reason == "new-code":
                 return Markup()
@@ -107,7 +107,8 @@ class _Pictures:
                 accepted = event.event == "accepted"
                 decision = Decision(accepted, event.score, event.threshold or 0, event.reason)
                 title = f"The try at {event.time:%H:%M:%S}" if event.time else "The last try"
-                drawn = explained(site(), customer, turns[-1].samples(), decision, title)
+                answers = [Answer(t.samples(), t.digits, t.asks_phrase) for t in turns]
+                drawn = explained(site(), customer, answers, decision, title)
                 self._last = key, Markup(picture.svg([drawn]))
             return self._last[1]
 

@@ -3,6 +3,7 @@
 So the prompts, the end of a take and its checks are the same as at a real one.
 """
 
+import json
 import tempfile
 import threading
 from collections.abc import Callable, Mapping
@@ -23,19 +24,15 @@ _ENDING_S = 5
 
 
 class Sitting:
-    """`settings` are the door's, and `prompts` take the place of its own."""
+    """`settings` are the door's, as `Config.values` gives them."""
 
-    def __init__(
-        self, work: Work, settings: Mapping[str, str], prompts: Mapping[str, bytes]
-    ) -> None:
+    def __init__(self, work: Work, settings: Mapping[str, Any]) -> None:
         self.door: LiveDoor | None = None
         self.said: list[str] = []  # each instruction and each take's verdict
         self.result: Any = None  # the work's
         self.error = ""
         self.finished = self._cancelled = False
-        self.thread = threading.Thread(
-            target=self._run, args=[work, settings, prompts], daemon=True
-        )
+        self.thread = threading.Thread(target=self._run, args=[work, settings], daemon=True)
         self.thread.start()
 
     def cancel(self) -> None:
@@ -43,17 +40,20 @@ class Sitting:
         if door := self.door:
             door.do("unplug")  # which ends the take that is under way
 
-    def _run(self, work: Work, settings: Mapping[str, str], prompts: Mapping[str, bytes]) -> None:
+    def _run(self, work: Work, settings: Mapping[str, Any]) -> None:
         try:
             with file_errors(), ExitStack() as stack:
                 site = stack.enter_context(
                     Site(Path(stack.enter_context(tempfile.TemporaryDirectory())))
                 )
-                site.config.set(settings)
+                for name, value in settings.items():  # `set` would take a prompt only as a file
+                    stored = value if isinstance(value, bytes) else json.dumps(value)
+                    site.database.run(
+                        "INSERT OR REPLACE INTO settings VALUES (0, ?, ?)", name, stored
+                    )
                 door = stack.enter_context(LiveDoor())
                 unit = stack.enter_context(connect(site, door.port, pair=True))
                 sync(site, unit, advance=self._go_on)
-                unit.write_all(unit.differing({f"prompts/{n}": p for n, p in prompts.items()}))
                 self.door = door
                 self.result = work(site, unit, Progress(self._tell, advance=self._go_on))
         except (VoxlatchError, StoppedError) as error:

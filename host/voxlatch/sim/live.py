@@ -70,8 +70,8 @@ class LiveDoor(Simulator):
     def __init__(self, state: Path | None = None) -> None:
         self.turn: Turn | None = None
         self.last_turn: Turn | None = None  # that somebody answered, and that is over
-        self.tries: deque[Turn] = deque(maxlen=2)  # those that led to the last decision
-        self._answered: deque[Turn] = deque(maxlen=2)
+        self.last_try: list[Turn] = []  # the answers that led to the last decision
+        self._answered: list[Turn] = []
         self._prompts: list[str] = []
         self._told: deque[Event] = deque(maxlen=_NEWS_KEPT)
         self._count = 0  # of all that has been told
@@ -80,7 +80,7 @@ class LiveDoor(Simulator):
         self._world.voice.on_sound = self._note_sound
 
     def press(self, key: str) -> None:
-        self._answered.clear()  # a key ends any visit
+        self._answered = []  # a key ends any visit, and none of an enrolment's takes is a try
         self.do(f"press {key}", f"release {key}")
 
     def hear(self, number: int, speaker: str, sound: Samples, rate: int) -> None:
@@ -108,8 +108,7 @@ class LiveDoor(Simulator):
         """Drop what has been heard."""
         with self._changed:
             self.last_turn = None
-            self.tries.clear()
-            self._answered.clear()
+            self.last_try, self._answered = [], []
 
     def _tell(self, event: Event) -> None:
         with self._changed:
@@ -120,7 +119,7 @@ class LiveDoor(Simulator):
     def _note(self, event: Event) -> None:
         if event["event"] == "decision":
             self._follow_ear()
-            self.tries, self._answered = self._answered, deque(maxlen=2)
+            self.last_try, self._answered = self._answered, []
         if event["event"] in _SHOWN:
             self._tell(event)
 
@@ -137,7 +136,7 @@ class LiveDoor(Simulator):
             if self.turn and self.turn.heard:
                 self.turn.trouble = microphone_trouble(self.turn.sound)
                 self.last_turn = self.turn
-                self._answered.append(self.turn)
+                self._answered = [*self._answered[-1:], self.turn]
             self.turn = Turn(number, self._prompts) if number else None
             self._prompts = []
             self._tell({"event": "turn"})

@@ -5,7 +5,7 @@ text. Each colour has a class too, for a page with a dark theme.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from html import escape
 
 import numpy as np
@@ -40,9 +40,16 @@ _HELD_S = 0.11  # a row colours the sound for so long, unless the next comes soo
 class Part:
     """The phrase, or the digits."""
 
-    name: str
     match: Match
-    labels: dict[str, range] = field(default_factory=dict)  # of stretches of its rows
+    labels: dict[str, range]  # of stretches of its rows
+
+
+@dataclass(frozen=True)
+class Strip:
+    """The answer to one prompt."""
+
+    samples: Samples
+    parts: Sequence[Part] = ()
 
 
 @dataclass(frozen=True)
@@ -52,9 +59,8 @@ class Try:
     accepted: bool
     score: int | None
     threshold: int | None
-    samples: Samples
-    parts: Sequence[Part] = ()
-    shares: dict[str, int] = field(default_factory=dict)  # which add up to the score
+    strips: Sequence[Strip]
+    shares: dict[str, int]  # which add up to the score
 
 
 def svg(tries: Sequence[Try]) -> str:
@@ -107,13 +113,16 @@ def _draw(sheet: _Sheet, one: Try) -> Iterator[str]:
     yield _text(_LEFT, sheet.down(24), _summary(one), tone, 'font-size="16" font-weight="600"')
     if one.note:
         yield _text(_LEFT, sheet.down(20), one.note)
-    yield from _in_time(sheet, one)
+    for number, strip in enumerate(one.strips):
+        yield from _in_time(sheet, strip, "And to the next prompt" if number else "What was said")
+    if any(strip.parts for strip in one.strips):
+        yield _key(sheet.down(22))
     if one.score is not None and one.threshold is not None:
         yield from _waterfall(sheet, one.shares, one.score, one.threshold, tone)
     sheet.down(18)
 
 
-def _in_time(sheet: _Sheet, one: Try) -> Iterator[str]:
+def _in_time(sheet: _Sheet, one: Strip, title: str) -> Iterator[str]:
     """The try's loudness above, the reference's rows below, and a ribbon from each to its frame."""
     sound = bands.lower(one.samples).astype(float)
     loudness = np.sqrt(np.resize(sound, (max(len(sound) // BLOCK, 1), BLOCK)).std(axis=1))
@@ -125,7 +134,7 @@ def _in_time(sheet: _Sheet, one: Try) -> Iterator[str]:
     def across(seconds: float) -> float:
         return 100 * (seconds - first) / (last - first)
 
-    yield _text(_LEFT, sheet.down(30), "What was said", more='font-weight="600"')
+    yield _text(_LEFT, sheet.down(30), title, more='font-weight="600"')
     yield _text(_RIGHT, sheet.y, f"{last - first:.1f} s", "faint", 'text-anchor="end"')
     shapes, step = [], across(BLOCK / RATE) - across(0)
     kinds = np.full(len(times), "idle", object)
@@ -140,7 +149,7 @@ def _in_time(sheet: _Sheet, one: Try) -> Iterator[str]:
             corners = f"{ends[0]:.2f},60 {ends[1]:.2f},60 {right:.2f},104 {left:.2f},104"
             shapes.append(f'<polygon points="{corners}" opacity="0.3" {_paint(kind)}/>')
             shapes.append(_box(left, 106, right - left, 20, kind))
-        for label, stretch in (part.labels or {part.name: range(len(found.seconds))}).items():
+        for label, stretch in part.labels.items():
             labels.append(((at + (stretch.start + stretch.stop) / 2) * width, label))
         at += len(found.seconds) + 2
     for second, level, kind in zip(times, loudness / max(loudness.max(), 8), kinds, strict=True):
@@ -159,11 +168,14 @@ def _in_time(sheet: _Sheet, one: Try) -> Iterator[str]:
     for middle, label in labels:
         x = _LEFT + middle * (_RIGHT - _LEFT) / 100
         yield _text(x, sheet.y, label, more='text-anchor="middle"')
+
+
+def _key(y: int) -> str:
     key = "".join(
         f'<tspan dx="{10 * bool(n)}" {_paint(kind)}>■</tspan> {words}'
         for n, (kind, words) in enumerate(_KEY.items())
     )
-    yield f'<text x="{_LEFT}%" y="{sheet.down(22)}" font-size="12" {_paint("faint")}>{key}</text>'
+    return f'<text x="{_LEFT}%" y="{y}" font-size="12" {_paint("faint")}>{key}</text>'
 
 
 def _kinds(found: Match) -> list[str]:

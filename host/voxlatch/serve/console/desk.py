@@ -21,6 +21,7 @@ from .speaking import carry_sound
 
 pages = Blueprint("desk", __name__)
 _RULE = "/people/<int(max=9999999999):number>/desk"
+_OF_THE_DIALOGUE = ("method", "challenge", "prompt.")
 COST_FILE = "desk_cost.json"  # which `tools.other_microphone` measures
 
 
@@ -48,11 +49,9 @@ def begin(number: int) -> Response:
     if not field("consent"):
         raise VoxlatchError(f"A voice is stored only with consent: ask {customer.name} first.")
     site().audit.note(g.session.name, CONSENT, customer)
-    values = config.values()
-    prompts = {n.removeprefix("prompt."): v for n, v in values.items() if n.startswith("prompt.")}
-    settings = {name: values[name] for name in ("method", "challenge")}
+    settings = {n: value for n, value in config.values().items() if n.startswith(_OF_THE_DIALOGUE)}
     work = partial(_enrol, site().folder, customer, g.session.name)
-    sittings().begin(g.session.csrf, number, lambda: Sitting(work, settings, prompts))
+    sittings().begin(g.session.csrf, number, lambda: Sitting(work, settings))
     return Response(status=204)
 
 
@@ -61,7 +60,7 @@ def _enrol(
 ) -> enrolling.Enrolled:
     with Site(folder) as real:
         real.audit.who = by
-        parts = real.units.asked_of(customer) or own.config.asks(own.units.of(unit))
+        parts = real.units.asked_of(customer) or real.config.asks()
         with enrolling.recorded(own, unit, parts, progress) as (takes, digits):
             progress.tell("Learning the voice…")
             customer = real.customers.get(customer)

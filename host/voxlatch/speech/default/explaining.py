@@ -40,16 +40,24 @@ class Match:
 
 
 def match(
-    model: Model, template: Template, frames: Floats, score: int, enrolled: Sequence[Floats]
+    model: Model,
+    template: Template,
+    frames: Floats,
+    score: int,
+    enrolled: Sequence[Floats] = (),
+    numbers: Path | None = None,
 ) -> Match | None:
-    """The path that got that score, or else the best, beside the frames of the enrolled takes."""
+    """The path that got that score, or else the best, beside the frames of the enrolled takes.
+
+    `numbers` are the frames' own in the try, if the matcher was not given all from the first.
+    """
     if not (found := _path(model, template, frames, score)):
         return None
     warped, entered = found
     usual = [path[0].cues for take in enrolled if (path := _path(model, template, take, None))]
     weight = template.confidences * split(model, frames.astype(float))[1][entered]
     return Match(
-        REACH * BLOCK / RATE + FRAME_S * entered,
+        REACH * BLOCK / RATE + FRAME_S * (entered if numbers is None else numbers[entered]),
         warped._likeness[entered, np.arange(len(entered))] / warp.ALIKE,
         weight / max(weight.max(), 1),
         _shares(warped, np.rint(np.mean(usual or [warped.cues], axis=0)).tolist()),
@@ -61,12 +69,14 @@ def _path(
 ) -> tuple[Warp, Path] | None:
     """The warp, holding that path's cues, and the frame that entered each row."""
     [warped] = warps(model, template, [frames], np.floor)
-    ends: dict[int | None, int] = {}
-    for now, (found, _) in enumerate(warped.scores()):
-        ends.setdefault(found, now - 1)
-    if not (scores := [found for found in ends if found is not None]):
+    scored = enumerate(warped.scores())
+    ends = [(found, lost, now - 1) for now, (found, lost) in scored if found is not None]
+    if not ends:
         return None
-    end = ends[score if score in scores else max(scores)]
+    # Digits are scored by their voice alone, with nothing forfeit.
+    wanted = [end for found, _, end in ends if found == score]
+    wanted += [end for found, lost, end in ends if found + lost == score]
+    end = wanted[0] if wanted else max(ends)[2]
     warped._measure(end)
     return warped, warped.trace(end)[0]
 

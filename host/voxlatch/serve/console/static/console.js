@@ -1,7 +1,7 @@
 // Dialogs, parts of a page that keep themselves up to date, and dragging in a week.
 "use strict";
 
-const LOOK_MS = 300;
+const LOOK_MS = 200;
 const RETRY_MS = 2000;
 const SLOWEST_FORM_MS = 60000;
 const DAY = 24 * 60;
