@@ -56,11 +56,6 @@ def uf2():
 
 
 @pytest.fixture
-def quick_products():
-    pass
-
-
-@pytest.fixture
 def site(tmp_path):
     with Site(tmp_path / "site") as site:
         yield site

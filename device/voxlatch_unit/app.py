@@ -23,7 +23,7 @@ from .settings import DEFAULTS, PINS
 from .storage import flash, pairing, roster, timetable, uses, voices
 from .storage.journal import Journal
 from .storage.limits import Limits
-from .storage.records import VERSIONS, RecordError
+from .storage.records import RecordError
 from .timing import Hold, Timekeeper, Timer
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 _IDLE_MS = 10
 _LINGER_MS = 60_000  # for a host that has used the microphone or the verifier to do so again
 # Code takes heap. These are imported for one job, and let go after it.
-_PASSING = ("migrate", "mapped", "listening", "bench", "probe", "hpke", "answer", "evidence")
+_PASSING = ("mapped", "listening", "bench", "probe", "hpke", "answer", "evidence")
 
 
 def _let_go() -> None:
@@ -44,21 +44,12 @@ def _let_go() -> None:
             del sys.modules[name]
 
 
-def _migrate(watchdog: system.Watchdog) -> None:
-    from .storage.migrate import stage
-
-    if stage(watchdog.feed):
-        system.reset()
-
-
 class Unit:
     """Builds the parts and connects them, so that none has to import this module."""
 
     def __init__(self) -> None:
         self._watchdog = system.Watchdog()
         flash.prepare()
-        if max(VERSIONS.values()) > 1:
-            _migrate(self._watchdog)
         self._settings: dict = {}  # the parts share it, so it changes in place
         # The large buffers come first, while the heap is in one piece.
         self._customers = Customers(self._settings)

@@ -10,21 +10,14 @@ from unittest import mock
 import pytest
 
 from tests.conftest import THOROUGH
-from tests.firmwares import changed, shipping
+from tests.firmwares import at_start, changed, shipping
 from tests.rig import rig_of
 from voxlatch.errors import VoxlatchError
 from voxlatch.install import install
 from voxlatch.sync import contents
-from voxlatch_unit.storage import records, voices
+from voxlatch_unit.storage import voices
 
 SINGLE_FILES = ("settings", "model", "firmware.zip", "link.zip", "main.py")
-
-# A release that has changed the tries, and the adaptation in each customer's file.
-MIGRATING = (
-    ("storage/records.py", '"tries": 1', '"tries": 2'),
-    ("storage/records.py", '"adaptation": 1', '"adaptation": 2'),
-    ("storage/migrate.py", "= {}", '= {("tries", 1): bytes, ("adaptation", 1): bytes}'),
-)
 
 
 def update(rig):
@@ -68,7 +61,7 @@ def installed(program, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def next_release(tmp_path_factory):
-    return changed(tmp_path_factory.mktemp("next"), *MIGRATING)
+    return changed(tmp_path_factory.mktemp("next"), at_start("later_release = True"))
 
 
 def stored(rig):
@@ -77,8 +70,6 @@ def stored(rig):
         assert unit.description["ready"]
         found = unit.digests(SINGLE_FILES, contents.FOLDERS)
         found["with adaptation"] = unit.read(voices.path_of(rig.site.customers.get("a").id))
-        tries = unit.read("tries")
-        found["version of the tries"] = tries and records.parse(tries)[0]
         # A roster that its key did not make opens to nobody.
         key, record = unit.tag_key, rig.site.units.of(unit)
         found["key"] = rig.site.keys.key_for(unit.label)
@@ -134,7 +125,7 @@ def test_a_power_cut_leaves_each_record_old_or_new(installed, next_release, tmp_
             assert crashes <= ({"Unconfirmed"} if operate is update else set())
 
     writes, new = attempt(None)
-    assert operate is not update or new["version of the tries"] == 2
+    assert operate is not update or new["firmware.zip"] != old["firmware.zip"]
     assert writes >= 5 and (new != old or operation == "logging")
     cuts = range(1, writes + 1) if THOROUGH else {writes // 2, writes - 1}
     if operate is update and not THOROUGH:  # the upload is most of it; the rest matters more

@@ -8,7 +8,7 @@ from ..compat import RADIO, TYPE_CHECKING
 if TYPE_CHECKING:
     Bytes = bytes | bytearray | memoryview
 
-# Each kind of record has a version of its own. To raise one, add its step to `migrate.STEPS`.
+# Each kind of record has a version of its own. Raising one needs a way to read the last.
 VERSIONS = {
     "pairing": 1,
     "settings": 1,
@@ -23,7 +23,6 @@ VERSIONS = {
 }
 if RADIO:
     VERSIONS["wifi"] = 1
-OF_A_VOICE = ("reference", "adaptation")  # each of the others is the file of its name
 HEADER_SIZE = 12
 _HEADER = "<2sHII"  # magic, version, the body's size and CRC-32
 _MAGIC = b"VL"

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from tests.fuzz import mutations
-from voxlatch_unit.storage import migrate, pairing, records, roster, voices
+from voxlatch_unit.storage import pairing, records, roster, voices
 from voxlatch_unit.storage.records import RecordError
 
 BODY = bytes(range(200))
@@ -28,10 +28,6 @@ def test_each_record_has_its_own_version(monkeypatch):
             records.unseal("roster", old)
     with pytest.raises(RecordError, match="newer-format"):
         records.unseal("roster", new)
-
-
-def test_every_old_version_has_its_step():
-    assert set(migrate.STEPS) == {(k, v) for k, n in records.VERSIONS.items() for v in range(1, n)}
 
 
 def test_the_largest_voice_fits_two_flash_blocks():
