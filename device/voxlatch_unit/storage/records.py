@@ -23,6 +23,7 @@ VERSIONS = {
 }
 if RADIO:
     VERSIONS["wifi"] = 1
+OF_A_VOICE = ("reference", "adaptation")  # each of the others is the file of its name
 HEADER_SIZE = 12
 _HEADER = "<2sHII"  # magic, version, the body's size and CRC-32
 _MAGIC = b"VL"
