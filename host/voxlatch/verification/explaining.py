@@ -111,7 +111,7 @@ def _scored_paths(heard: Sequence[Heard], book: bytes, score: int) -> list[Cues 
 
     The unit asks for more digits even when it will not count them.
     """
-    so_far, paths = heard[0].evidence(book), []
+    so_far, paths = heard[0].evidence(book), list[Cues | None]()
     for answer in heard:
         by_score = {so_far.weigh(cues): cues for cues in reversed(answer.paths)}
         best = by_score[max(by_score)] if by_score else None
