@@ -9,13 +9,14 @@ from itertools import accumulate
 import numpy as np
 from scipy.special import betaincinv, stdtrit
 
+from voxlatch_unit.rules import TRIES
+
 from ..speech.phrase import Floats
 from .corpus import Take, label
 from .protocol import Claim
 
 RESAMPLES = 1000
 _NONE = 1e-9  # a share that is only rounding
-TRIES = 3  # of one visit
 TARGET_PRIOR = 0.01  # of the detection cost, as is usual, with both errors costing the same
 
 

@@ -19,7 +19,7 @@ from voxlatch.speech import Decision
 from voxlatch.speech.digits import Said
 from voxlatch.sync import collect_log, sync
 from voxlatch.verification.explaining import Answer, explained
-from voxlatch_unit.dialogue.challenge import TRIES
+from voxlatch_unit.rules import TRIES
 
 
 @pytest.fixture
