@@ -15,6 +15,7 @@ from voxlatch.site import Site
 ROOT = Path(__file__).parent.parent
 SPEECH = Path(os.environ.get("VOXLATCH_SPEECH", ROOT.parent / "shared" / "speech"))
 THOROUGH = os.environ.get("VOXLATCH_THOROUGH") == "1"
+_OWN_IMAGES = ("test_chip_pico2", "test_chip_radio")
 slow = pytest.mark.skipif(not THOROUGH, reason="slow: set VOXLATCH_THOROUGH=1")
 
 
@@ -30,8 +31,13 @@ def missing(reason):
     pytest.skip(reason)
 
 
+def pytest_collection_modifyitems(items):
+    """Those that wait in real time go first, so that the others use the processor meanwhile."""
+    items.sort(key=lambda item: item.path.parent.name != "wifi")
+
+
 def pytest_itemcollected(item):
-    if "uf2" in item.fixturenames or item.path.name == "test_chip_pico2.py":
+    if "uf2" in item.fixturenames or item.path.stem in _OWN_IMAGES:
         item.add_marker("chip")
 
 
