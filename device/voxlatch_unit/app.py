@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from .link.wiring import Wiring
 
 _IDLE_MS = 10
+_ROOMY = 35_000  # with so much heap free, the code for digits stays for the next visit
 _LINGER_MS = 60_000  # for a host that has used the microphone or the verifier to do so again
 # Code takes heap. These are imported for one job, and let go after it.
 _PASSING = ("mapped", "listening", "bench", "probe", "hpke", "answer", "evidence")
@@ -265,7 +266,7 @@ class Unit:
             self._lock.pulsing.running()
             if not self._wiring:
                 self._dialogue.poll()
-                if self._customers.remember():
+                if self._customers.remember() and system.heap_free() < _ROOMY:
                     _let_go()
                 self._watch_erase_jumper()
             elif not self._wiring.wanted.running():

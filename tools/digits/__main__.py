@@ -23,7 +23,7 @@ from . import fitting, tables, trials
 
 PAGE = Path(__file__).parents[2] / "docs" / "security.md"
 FITTED_ON = ("arabic", "mandarin")
-_VISITS, _ANSWERS = 5, 15  # by each speaker
+_ANSWERS = 15  # of five digits, by each speaker
 _UNDER_THRESHOLD = 600  # a score that a path through only part of a phrase seldom reaches
 
 
@@ -37,12 +37,12 @@ def fit(folder: Path) -> Terms:
         people = {each: [*trials.speakers(folder, name, method, each)] for each in enrolments}
         sets.append(
             {
-                key: trials.visits(people[enrol], method, test, _VISITS)
+                key: trials.visits(people[enrol], method, test, trials.VISITS)
                 for key, (enrol, test) in conditions.items()
             }
         )
         alone.append(trials.digits_alone(people[Condition()], method, _ANSWERS))
-    studio = trials.at_one_microphone(folder, method)
+    studio = [trials.at_one_microphone(folder, method, c) for c in trials.doorways(folder).values()]
     return fitting.fit(method, sets, studio, alone)
 
 

@@ -1,6 +1,7 @@
 """Fits each ratio by logistic regression, and then finds the least that it must reach."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -24,7 +25,9 @@ _STEP = 10
 _UNHELD = -2000
 
 
-def _rows(sets: Sequence[Visits], kind: str, form: int) -> np.ndarray:
+def _rows(
+    sets: Sequence[Visits], kind: str, form: int, corrections: Sequence[int] = ()
+) -> np.ndarray:
     """The cues of each try that gets as far as the digits, by its best paths."""
     rows = []
     for first, more in (each for found in sets for visit in found[kind] for each in visit):
@@ -32,22 +35,42 @@ def _rows(sets: Sequence[Visits], kind: str, form: int) -> np.ndarray:
         if all(answers) and (first.recognised or form == ALONE):
             cues = np.mean([max(paths) for paths in answers], axis=0)
             rows.append([(first.phrase or 0) - (first.threshold or 0), *cues])
-    return np.array(rows)
+    table = np.array(rows)
+    table[:, 1 + VOICE] += table[:, 1 + CUES :][:, : len(corrections)] @ np.array(corrections) / 256
+    return table
 
 
-def _ratio(sets: Sequence[Visits], form: int, against: str, cues: Sequence[int]) -> list[int]:
-    """Its bias and weights."""
-    genuine, others = (_rows(sets, kind, form) for kind in (GENUINE, against))
-    if against == ONE_OFF:
-        genuine, others = (rows[rows[:, 1 + VOICE] >= _CLOSE] for rows in (genuine, others))
-    used = 1 + np.array(cues)
-    rows = np.vstack([genuine, others])[:, used]
-    mean, spread = rows.mean(axis=0), rows.std(axis=0)
+def _regression(genuine: np.ndarray, others: np.ndarray) -> tuple[float, np.ndarray]:
+    """The bias and the weights of a ratio in hundredths of a nat."""
+    rows = np.vstack([genuine, others])
+    mean, spread = rows.mean(axis=0), rows.std(axis=0) + 1e-9
     fitted = LogisticRegression(class_weight="balanced")
     fitted.fit((rows - mean) / spread, np.arange(len(rows)) < len(genuine))
+    weights = 100 * fitted.coef_[0] / spread
+    return 100 * fitted.intercept_[0] - weights @ mean, weights
+
+
+def _corrections(sets: Sequence[Visits]) -> list[int]:
+    genuine, others = (
+        np.delete(_rows(sets, kind, FIRST), [0, 1 + MARGIN, 1 + GAP], axis=1)
+        for kind in (GENUINE, OWN_DIGITS)
+    )
+    voice, *weights = _regression(genuine, others)[1]
+    return [round(256 * weight / voice) for weight in weights]
+
+
+def _ratio(
+    corrections: Sequence[int], sets: Sequence[Visits], form: int, against: str, cues: Sequence[int]
+) -> list[int]:
+    """Its bias and weights."""
+    # The words are judged by the score as the matcher gives it, and weigh no part of it.
+    used, by = 1 + np.array(cues), () if against == ONE_OFF else corrections
+    genuine, others = (_rows(sets, kind, form, by) for kind in (GENUINE, against))
+    if against == ONE_OFF:
+        genuine, others = (rows[rows[:, 1 + VOICE] >= _CLOSE] for rows in (genuine, others))
     weights = np.zeros(1 + CUES)
-    weights[used] = 100 * fitted.coef_[0] / spread
-    return [round(100 * fitted.intercept_[0] - weights[used] @ mean), *map(round, 256 * weights)]
+    bias, weights[used] = _regression(genuine[:, used], others[:, used])
+    return [round(bias), *map(round, 256 * weights)]
 
 
 def _least(holds: Callable[[int], bool]) -> int:
@@ -66,17 +89,19 @@ def _worst(sets: Sequence[Mapping[str, Visits]], rate: Callable[[Visits], float]
 def fit(
     method: Digits,
     sets: Sequence[Mapping[str, Visits]],
-    one_microphone: Visits,
+    one_microphone: Sequence[Visits],
     alone: Sequence[Visits],
 ) -> Terms:
-    """Each of the `sets` is by condition. `one_microphone` can only raise what is to be reached."""
+    """Each of the `sets` is by condition. The mean of `one_microphone` can only raise a bar."""
     pooled, design = [found for each in sets for found in each.values()], method.design
-    voice_alone = _ratio(alone, ALONE, IMPOSTOR, [VOICE])
-    ratios = [[voice_alone, voice_alone, _ratio(alone, ALONE, ONE_OFF, [MARGIN, GAP])]] + [
+    corrections = _corrections(pooled)
+    ratio_of = partial(_ratio, corrections)
+    voice_alone = ratio_of(alone, ALONE, IMPOSTOR, [VOICE])
+    ratios = [[voice_alone, voice_alone, ratio_of(alone, ALONE, ONE_OFF, [MARGIN, GAP])]] + [
         [
-            _ratio(pooled, form, IMPOSTOR, [_PHRASE, VOICE]),
-            _ratio(pooled, form, OWN_DIGITS, [VOICE]),
-            _ratio(pooled, form, ONE_OFF, [MARGIN, GAP]),
+            ratio_of(pooled, form, IMPOSTOR, [_PHRASE, VOICE]),
+            ratio_of(pooled, form, OWN_DIGITS, [VOICE]),
+            ratio_of(pooled, form, ONE_OFF, [MARGIN, GAP]),
         ]
         for form in (FIRST, MORE)
     ]
@@ -96,7 +121,7 @@ def fit(
             ]
             for form, own, threshold in zip(ratios, by_form, thresholds, strict=True)
         ]
-        return method.terms._replace(thresholds=thresholds, ratios=moved)
+        return method.terms._replace(thresholds=thresholds, ratios=moved, corrections=corrections)
 
     def hold(form: int, ratio: int, rate: Callable[[Judge], float], most: float) -> None:
         def holds(bar: int) -> bool:
@@ -107,7 +132,8 @@ def fit(
 
     def passing(kind: str) -> Callable[[Judge], float]:
         return lambda judge: max(
-            _worst(sets, lambda found: judge.share(found[kind])), judge.share(one_microphone[kind])
+            _worst(sets, lambda found: judge.share(found[kind])),
+            float(np.mean([judge.share(found[kind]) for found in one_microphone])),
         )
 
     def passing_alone(kind: str) -> Callable[[Judge], float]:

@@ -19,7 +19,7 @@ from . import trials
 from .scoring import Judge
 from .trials import GENUINE, IMPOSTOR, OWN_DIGITS, PHRASE_ALONE, Visits
 
-_VISITS = {"english": 50, "arabic": 10, "mandarin": 10}  # by each speaker
+_VISITS = {"english": 25, "arabic": trials.VISITS, "mandarin": trials.VISITS}  # by each speaker
 _HEARD, _SPLICED = 12, 40  # answers by each speaker
 _ALONE = {
     "Impostors accepted": "false_accept",
@@ -59,7 +59,9 @@ def combined(folder: Path) -> str:
                 people[enrol] = [*trials.speakers(folder, name, method, enrol)]
             visits = trials.visits(people[enrol], method, test, count)
             rows.append([f"`{name}`, {key}", *cells(visits)])
-    rows.append(["`studio`, quiet", *cells(trials.at_one_microphone(folder, method))])
+    for key, condition in trials.doorways(folder).items():
+        visits = trials.at_one_microphone(folder, method, condition)
+        rows.append([f"`studio`, {key}", *cells(visits)])
     header = (
         *("Per cent", "A recording: alone", "with digits", "then the attacker's digits"),
         *("An impostor's visit", "Visits refused", "Pass at the first answer", "by the second"),

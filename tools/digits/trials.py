@@ -41,6 +41,8 @@ GENUINE, IMPOSTOR, OWN_DIGITS = "genuine", "impostor", "own digits"
 # A recording of the customer: with no digits, with others, or with others and then the right ones.
 PHRASE_ALONE, ONE_OFF, OTHER_DIGITS, SECOND_RIGHT = "alone", "one off", "other", "second right"
 
+VISITS = 5  # by each speaker of a set with many
+
 _TAKES = 5
 _USED_AS_DIGITS = 12  # `english` phrases up to this take are joined from its takes of digits
 _ROOM_TONE = 3 * RATE // 8  # to cut from each end of a phrase
@@ -78,6 +80,15 @@ def conditions(speech: Path) -> dict[str, tuple[Condition, Condition]]:
         "new room": (Condition(), room),
         "enrolled at 15 dB": (noise, noise),
         "enrolled in the room": (one_room, one_room),
+    }
+
+
+def doorways(speech: Path) -> dict[str, Condition]:
+    """Where everybody at one microphone both enrols and tries."""
+    rooms = sorted((speech / "rooms").iterdir())
+    return {"quiet": Condition()} | {
+        f"enrolled in the room: {room.stem}": Condition(rooms=(room,), direct_db=6)
+        for room in rooms
     }
 
 
@@ -233,7 +244,7 @@ def digits_alone(people: Sequence[Speaker], method: Digits, count: int) -> Visit
     return found
 
 
-def at_one_microphone(speech: Path, method: Digits) -> Visits:
+def at_one_microphone(speech: Path, method: Digits, condition: Condition) -> Visits:
     """`studio` has no digits, so one of its sentences is the phrase and the other stands for three.
 
     Each actor enrols with four takes, in three ways. A try uses the other two. Only the voice
@@ -243,7 +254,7 @@ def at_one_microphone(speech: Path, method: Digits) -> Visits:
     names = sorted(path.name for path in (folder / "kids").iterdir())
     for sentences in permutations(("kids", "dogs")):
         takes = [
-            [[*map(read, sorted((folder / sentence / name).iterdir()))] for sentence in sentences]
+            [_heard(folder / sentence / name, condition) for sentence in sentences]
             for name in names
         ]
         tries: dict[tuple[str, int, int], list[Try]] = defaultdict(list)
@@ -266,8 +277,14 @@ def at_one_microphone(speech: Path, method: Digits) -> Visits:
     return found
 
 
+def _heard(folder: Path, condition: Condition) -> list[Samples]:
+    """Without the silence at each end, which a room's echo would hide."""
+    takes = (joined([trimmed(read(path))]) for path in sorted(folder.iterdir()))
+    return [condition.apply(take, f"{folder.name} {n}") for n, take in enumerate(takes)]
+
+
 def _as_asked(paths: list[Cues]) -> list[Cues]:
-    return [(voice, MOST_MARGIN, 0) for voice, _, _ in paths]
+    return [(voice, MOST_MARGIN, 0, *rest) for voice, _, _, *rest in paths]
 
 
 def _recite(phrase: Samples, words: list[Samples], _: str, with_phrase: bool, __: int) -> Samples:

@@ -4,8 +4,6 @@ Whatever is wrong with a claim, the person hears the same prompts at the same ti
 whose voice does not match. Only the log knows the reason.
 """
 
-import gc
-
 from .. import rules
 from ..compat import TYPE_CHECKING
 from ..drivers import clock
@@ -69,12 +67,7 @@ class Challenge:
     def run(self, dialogue: "Dialogue", code: str) -> bool:
         """Whether the person was accepted. They have been told either way."""
         self._dialogue, limits = dialogue, self._limits
-        if dialogue.settings["challenge"] != "phrase":
-            # For the visit, and for any code: its time to load must not tell of a customer.
-            gc.collect()
-            from ..speech import answer  # noqa: F401
-
-            gc.collect()  # so that what the visit keeps lies together
+        dialogue.prepare()  # before the claim, so that its time tells nothing of the code
         self._take_claim(code)
         dialogue.darken()
         if self._duress:
@@ -255,6 +248,8 @@ class Challenge:
         assert verifier
         guard.hides = hide
         heard = self._dialogue.ask(prompt, guard)
+        if verifier.answer:
+            verifier.answer.rest()
         verdict = verifier.verdict()
         self._threshold = verdict.threshold
         if not heard and verdict.reason == "no speech":

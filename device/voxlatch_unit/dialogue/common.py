@@ -4,6 +4,7 @@ A dialogue is straight-line code. Every wait in it runs the unit's chores, and r
 if the person has gone.
 """
 
+import gc
 from array import array
 
 from .. import BLOCK, RATE
@@ -91,6 +92,14 @@ class Dialogue:
         """End what `reserve` began."""
 
     # What they share.
+
+    def prepare(self) -> None:
+        """Load the code for digits, which a unit with little heap lets go after each visit."""
+        if self.settings["challenge"] != "phrase":
+            gc.collect()
+            from ..speech import answer  # noqa: F401
+
+            gc.collect()  # so that what the visit keeps lies together
 
     def watch(self) -> None:
         self.alarms.watch()

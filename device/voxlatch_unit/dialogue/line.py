@@ -91,6 +91,7 @@ class Line(Dialogue):
         self._off_hook, self._caller, self._alive = True, 0, False
         self._ringing.rings = 0
         self.board.hook.set(True)
+        self.prepare()
         self.board.ear.start()
         self.pause(_SETTLE_MS)
         self._dtmf.reset()

@@ -1,4 +1,4 @@
-"""A stage before the matcher, for a try with digits. Its code is loaded for each visit.
+"""A stage before the matcher, for a try with digits. Its code is loaded on request.
 
 A customer's book is its terms, then a reference with ROWS rows for each digit, of which a short one
 leaves some blank. The prompted digits' rows, joined, are a reference like any other, and the
@@ -11,18 +11,19 @@ each frame. So the tail of one digit cannot stand for the next, though it may be
 
 # mypy: disable-error-code="return"
 
+import gc
 import struct
 from array import array
 
 from ..compat import ALL, SPARE_BITS, TYPE_CHECKING, const, micropython, ptr32, zeros
-from .cues import GAP
-from .evidence import ALONE, LEAST_VOICE, TERMS, WAIT, Evidence
+from .cues import GAP, UPPER_LIKENESS
+from .evidence import ALONE, LEAST_VOICE, TERMS, Evidence
 from .hot import project
 from .reference import ADAPTATION_HEADER, Reference
 from .upper_band import UPPER_WIDTH
 
 if TYPE_CHECKING:
-    from typing import Callable  # noqa: UP035
+    from typing import Callable, Sequence  # noqa: UP035
 
     from .matcher import Matcher
     from .model import Model
@@ -38,6 +39,8 @@ NO_MARGIN = const(-120)  # of a missing digit, and where it is not measured
 MOST_MARGIN = const(16)  # so that one clear answer cannot make up for a wrong one
 
 _ROW_COUNT = const(12)  # where a reference's header has it
+_SLOTS = const(18)  # the frames that Evidence waits for, and two while the book is opened
+_STILL_NEEDED = const(4000)  # bytes of heap in one piece, for the digits and for opening files
 _CATCHING_UP = const(4)  # frames at a time, as the microphone's buffer is short
 
 
@@ -68,7 +71,15 @@ class Book:
         if own.rows != 10 * ROWS:
             raise ValueError("damaged")
         self._header, self.template = whole[: -len(own.template)], own.template
-        self._width, self._upper_at = model.features, own.upper_at
+        self._width, self._upper_at, self._bias = model.features, own.upper_at, own.bias
+        self._limits = model.cue_limits[:UPPER_LIKENESS]
+
+    def cues(self, voice: int, margin: int, measured: "Sequence[int]") -> tuple:
+        """What the evidence weighs of a path, given the matcher's own cues."""
+        found = [voice, margin, measured[GAP], self._bias]
+        for value, (least, most) in zip(measured, self._limits):
+            found.append(min(max(value, least), most) - least)
+        return tuple(found)
 
     def rows(self, digit: str) -> range:
         first = end = int(digit) * ROWS
@@ -118,7 +129,7 @@ class Answer:
         self.learnt: bytes | None = None  # the phrase's adaptation, should the try pass
         self.past_phrase = False  # what is said now is no part of it
         self._in_phrase, self._ago = evidence.form != ALONE, 0
-        self._waiting: list[memoryview] = []  # a ring of frames
+        self.rest()
         self._products, self._offsets = zeros("i", 10 * ROWS), zeros("i", 10 * ROWS)
         self._expect(digits)
 
@@ -127,6 +138,10 @@ class Answer:
         self._book: Book | None = None
         self._taken = self._kept = 0  # frames out of the ring, and into it
 
+    def rest(self) -> None:
+        """While nothing is heard, the ring of waiting frames gives its memory to the prompts."""
+        self._waiting = memoryview(b"")
+
     def go_on(self, digits: str) -> None:
         """Listen for more digits. Only for a try whose phrase was recognised."""
         self._in_phrase = False
@@ -134,8 +149,8 @@ class Answer:
         self._expect(digits)
 
     def push(self, frame: memoryview) -> "int | None":
-        while len(self._waiting) < WAIT + 2:  # all at once, or they would break up the heap
-            self._waiting.append(memoryview(bytearray(len(frame))))
+        if not self._waiting:
+            self._waiting = memoryview(bytearray(_SLOTS * (len(frame) + 3 & ~3)))
         sure = frame[self._matcher.model.features] >= UNSURE
         self._unsure = 0 if sure else self._unsure + 1
         if self._in_phrase:
@@ -146,19 +161,23 @@ class Answer:
             self._open()
             return None
         for _ in range(min(self._kept - self._taken, _CATCHING_UP)):
-            oldest = self._waiting[self._taken % (WAIT + 2)]
+            oldest = self._slot(self._taken, len(frame))
             self._taken += 1
             self._sound += oldest[self._shape[1]] >= UNSURE
             score = self._matcher.push(oldest)
             if score is not None and self._sound >= LEAST_SOUND:
                 voice = score + self._matcher.forfeit
                 margin = self._margin(self._book) if voice >= LEAST_VOICE else NO_MARGIN
-                return self.evidence.weigh((voice, margin, self._matcher.cues[GAP]))
+                return self.evidence.weigh(self._book.cues(voice, margin, self._matcher.cues))
         return None
+
+    def _slot(self, number: int, size: int) -> memoryview:
+        at = number % _SLOTS * (len(self._waiting) // _SLOTS)
+        return self._waiting[at : at + size]
 
     def _keep(self, frame: memoryview) -> None:
         if self._unsure <= PAUSE_KEPT:
-            self._waiting[self._kept % (WAIT + 2)][ALL] = frame
+            self._slot(self._kept, len(frame))[ALL] = frame
             self._kept += 1
 
     def _hear_phrase(self, frame: memoryview, sure: bool) -> None:
@@ -173,8 +192,11 @@ class Answer:
             self._keep(frame)
         if over:
             self._in_phrase = False
+            gc.collect()  # or what the digits keep would lie scattered, and break up the heap
             try:
-                self.learnt = bytes(matcher.adapt(self._ago) or b"")
+                learnt = bytes(matcher.adapt(self._ago) or b"")
+                bytearray(_STILL_NEEDED)
+                self.learnt = learnt
             except MemoryError:
                 pass  # the try matters more than what it teaches
 

@@ -45,19 +45,21 @@ def _show_site(site: "Site") -> None:
     zone = site.config.zone()
     narrowband = advice.narrowband(site)
     due, last = backup.is_due(site), times.shown(backup.last_time(site), zone)
+    everybody = site.customers.all()
+    to_add = advice.on_phrase_only(site, everybody)
+    phrase_only = [customer.name for customer in everybody if customer.phrase_only]
     emit(
         {"site": str(folder), "version": VERSION, "customers": customers}
-        | {"backup_due": due, "last_backup": last, "narrowband": narrowband},
+        | {"backup_due": due, "last_backup": last, "narrowband": narrowband}
+        | {"phrase_only": phrase_only},
         f"Site {folder}: {count(customers, 'customer')}. Voxlatch {VERSION}.\n"
         f"Last backup: {last or 'never'}."
         + (" A backup is due: run `host backup FILE`." if due else "")
-        + (f"\n{advice.on_narrowband(narrowband)}" if narrowband else ""),
+        + (f"\n{advice.on_narrowband(narrowband)}" if narrowband else "")
+        + (f"\n{to_add}" if to_add else ""),
     )
     for unit in site.units.all():
         _show_unit(site, unit)
-    everybody = site.customers.all()
-    if said := advice.on_phrase_only(site, everybody):
-        emit({"phrase_only": [c.name for c in everybody if c.phrase_only], "advice": said}, said)
     for name, replays in advice.replayed(site).items():
         said = advice.on_replays(name, replays)
         emit({"replayed": name, "times": replays, "advice": said}, said)

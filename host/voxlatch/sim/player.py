@@ -37,8 +37,8 @@ class Player:
         self._host_spoke_at = time.monotonic()
 
     def advance(self) -> None:
-        if self._port.bytes_read != self._bytes_read:
-            self._bytes_read = self._port.bytes_read
+        if (traffic := self._port.bytes_read + self._port.socket_uses) != self._bytes_read:
+            self._bytes_read = traffic
             self._host_spoke_at = time.monotonic()
             if self._port.hosts != self._hosts or not self._busy:  # not one that only keeps watch
                 self._visiting = False

@@ -77,11 +77,9 @@ def _blocks_a_voice(site: Site, unit: UnitRecord) -> int:
     return blocks(voices.FILE_LIMIT) if "phrase" in site.config.asks(unit) else 1
 
 
-def most_voices(site: Site, unit: UnitRecord) -> int:
-    return _most_voices(site, unit, site.units.customers(unit))
-
-
-def _most_voices(site: Site, unit: UnitRecord, customers: Sequence[Customer]) -> int:
+def most_voices(site: Site, unit: UnitRecord, customers: Sequence[Customer] | None = None) -> int:
+    """`customers` are those whom it should admit, if they are at hand."""
+    customers = site.units.customers(unit) if customers is None else customers
     fitting = _blocks_for_voices(site, unit, customers) // _blocks_a_voice(site, unit)
     return min(fitting, most_codes(unit))
 
@@ -136,7 +134,7 @@ def of(site: Site, unit: UnitRecord, present: Collection[int]) -> Room:
     overflow = sum(ARCHIVES.values()) // _blocks_a_voice(site, unit)
     admitted, left_out = [], []
     customers = site.units.customers(unit)
-    free_voices, free_places = _most_voices(site, unit, customers), most_codes(unit)
+    free_voices, free_places = most_voices(site, unit, customers), most_codes(unit)
     for customer in sorted(
         customers, key=lambda c: (c.id not in present, not c.enrolled, c.enrolled)
     ):

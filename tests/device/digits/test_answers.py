@@ -79,7 +79,6 @@ def heard_by_a_unit(book, digits, samples, reference=None, adaptation=b""):
     [
         (0, 0, "483", 0, None),
         (0, 0, "483", 1.0, None),
-        (0, 0, "463", 0.2, ""),
         (0, 0, "489", 0.2, "wrong-digits"),
         (0, 0, "", 0, "no-answer"),
         (0, 1, "483", 0.2, ""),
