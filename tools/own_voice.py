@@ -28,7 +28,7 @@ _THANKS_MS = 2500  # the door's last prompt, after which it takes a code again
 
 @contextmanager
 def enrolled(voice: Voice, rate: int) -> Iterator[tuple[Speaker, str]]:
-    chromium, screen = shutil.which("chromium") or "chromium", {"width": 1280, "height": 832}
+    chromium, screen = shutil.which("chromium") or "chromium", {"width": 1280, "height": 872}
     with (
         tempfile.TemporaryDirectory() as folder,
         furnished("127.0.0.1:0") as running,
