@@ -70,6 +70,7 @@ class Shared:
 class Keeper:
     def __init__(self, shared: Shared, port: str, adopt: bool) -> None:
         self.port = port
+        self._called = port  # in what the service prints
         self.on_wifi = wifi.is_wifi(port)
         self._look_s = _LOOK_ON_WIFI_S if self.on_wifi else _LOOK_S
         self._shared = shared
@@ -228,6 +229,7 @@ class Keeper:
         self.unit_id = record.id if record else None
         if not record:
             raise NotAUnitError("This unit is not one of the site's: run `host sync` to add it.")
+        self._called = record.name if self.on_wifi else self.port
         return record
 
     def _attend(self, site: Site) -> None:
@@ -313,7 +315,7 @@ class Keeper:
     def _sync(self, site: Site, unit: Unit) -> None:
         try:
             for warning in sync(site, unit, advance=self._go_on).warnings:
-                log.warning("%s: %s", self.port, warning)
+                log.warning("%s: %s", self._called, warning)
             self._trouble = ""
         except UnitFullError as error:
             self._trouble = str(error)
@@ -325,7 +327,7 @@ class Keeper:
 
     def _set(self, status: Status) -> None:
         if (status.link, status.trouble) != (self._status.link, self._status.trouble):
-            log.info("%s", f"{self.port} is {status.link}. {status.trouble}".strip())
+            log.info("%s", f"{self._called} is {status.link}. {status.trouble}".strip())
         self._status = status
 
 
