@@ -45,11 +45,20 @@ _REST_S = 60
 
 
 class _Thrifty(Simulator):
+    """While idle it takes long steps, and longer ones if it has fallen behind real time."""
+
+    _due = _behind = 0.0
+
     def _step_length(self) -> int:
-        usual = super()._step_length()
-        if not self._world.idle() or self._port.connected:
-            return usual
-        return _STEP_MS if usual == simulator._STEP_MS else max(usual, _BUSY_STEP_MS)
+        ms, now, self._behind = super()._step_length(), time.monotonic(), 0
+        if self._world.idle() and not self._port.connected:
+            ms = _STEP_MS if ms == simulator._STEP_MS else max(ms, _BUSY_STEP_MS)
+            self._behind = min(max(now - self._due, 0), 1)
+        self._due = now + ms / 1000
+        return ms + round(1000 * self._behind)
+
+    def _serve_port(self, until: float) -> bool:
+        return super()._serve_port(until - self._behind)
 
 
 def _simulate(folders: list[Path], pipe: Connection) -> None:
@@ -124,7 +133,10 @@ def _service(site: Site, address: str) -> Iterator[tuple[int, str]]:
     """Gives its process's id, and the link to its console."""
     command = [sys.executable, "-m", "voxlatch", "serve", "--site", str(site.folder), "--json"]
     command += ["--listen", "127.0.0.1:0", "--units", address]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as service:
+    # In a session of its own, so that Linux does not count it as one with the simulators.
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True
+    ) as service:
         try:
             assert service.stdout
             yield service.pid, json.loads(service.stdout.readline())["url"]
@@ -154,11 +166,16 @@ def _peak_megabytes(process: int) -> int:
     return int(Path(f"/proc/{process}/status").read_text().split("VmHWM:")[1].split()[0]) // 1000
 
 
-def _report(what: str, process: int, measure: Callable[[], float], times: int = 1) -> None:
-    before, found = _processor_seconds(process), []
+def _report(
+    what: str, process: int, measure: Callable[[], float], times: int = 1, settling: bool = False
+) -> None:
+    found, used = [], 0.0
     for _ in range(times):
+        before = _processor_seconds(process)
         found.append(measure())
-    used = (_processor_seconds(process) - before) / times
+        used += (_processor_seconds(process) - before) / times
+        if settling:
+            _seconds_until(lambda: _load(process, 1) < 0.1)
     print(
         f"{what:42} median {statistics.median(found):6.2f} s, worst {max(found):6.2f} s; "
         f"{used:.2f} s of the service's processor time; load average {os.getloadavg()[0]:.1f}",
@@ -166,15 +183,13 @@ def _report(what: str, process: int, measure: Callable[[], float], times: int = 
     )
 
 
-def _order(site: Site, process: int) -> float:
+def _order(site: Site) -> float:
     """A lockdown, or its end, as the command gives it."""
     units, began = site.units.all(), time.monotonic()
     (site.doors.release if units[0].lockdown else site.doors.lock_down)(units)
     while deliver_orders(site, units):
         pass
-    seconds = time.monotonic() - began
-    _seconds_until(lambda: _load(process, 1) < 0.1)
-    return seconds
+    return time.monotonic() - began
 
 
 def _replay(site: Site, units: list[_Unit]) -> float:
@@ -224,7 +239,7 @@ def measure(count: int = 200, people: int = 2000) -> None:
             synced = lambda: all(unit.synced for unit in site.units.all())  # noqa: E731
             _report("The first sync of all", process, partial(_seconds_until, synced))
         site.database.run("UPDATE units SET offline = 1")
-        time.sleep(30)  # for the units to back off as far as they do
+        time.sleep(20)  # for the units to back off as far as they do
         began = time.monotonic()
         process, url = stack.enter_context(_service(site, address))
         _seconds_until(lambda: not any(unit.offline for unit in site.units.all()))
@@ -232,9 +247,7 @@ def measure(count: int = 200, people: int = 2000) -> None:
         _seconds_until(lambda: _load(process, 3) < 0.08)
         print(f"Restarting and syncing all took {_processor_seconds(process):.1f} s of processor")
         print(f"At rest: {_load(process, _REST_S):.1%} of a core", flush=True)
-        _report(
-            "A lockdown or release, confirmed by all", process, partial(_order, site, process), 6
-        )
+        _report("A lockdown or release, confirmed by all", process, partial(_order, site), 6, True)
         _report("From a try until all know it", process, partial(_replay, site, units))
         _report("A command opens a door", process, partial(_open, site), 10)
         flood = multiprocessing.Process(target=_flood, args=[address, min(site.units.callers())])

@@ -115,6 +115,7 @@ def test_a_unit_finds_a_service_whose_address_has_changed_and_catches_up(tmp_pat
     port = free_port()
     with rig_of(tmp_path, board="pico2w") as rig:
         code = rig.site.customers.enrol("a", None)[0].code
+        install(rig.site, rig.sim.port, wifi=Wifi("Mistyped", f"127.0.0.1:{free_port()}"))
         join(rig, "front", f"127.0.0.1:{port}")
         rig.sim.do("clock 2001-01-01T00:00:00Z")
         assert rig.opens(code)

@@ -29,7 +29,7 @@ TRIAL_MS = 45_000
 _CALM_MS = 3000
 _SLICE_US = 5000  # of arithmetic, between two scans of the keypad
 _JOIN_MS, _ANSWER_MS, _SIGNAL_MS, _NEWS_MS, _LAST_REPLY_MS = 20_000, 4000, 10_000, 50, 300
-_FIRST_WAIT_MS, _LONGEST_WAIT_MS = 1000, 15_000
+_FIRST_WAIT_MS, _LONGEST_WAIT_MS = 1000, 10_000
 _REST_MS = 300_000  # at most, for a radio that keeps hanging
 _REJOIN_AFTER = 20  # calls in vain: an access point may have forgotten the unit without a word
 
@@ -89,13 +89,13 @@ class Network:
             self._begin(_REST_MS)
 
     def set_up(self, call: "Call") -> dict:
-        """Settings that replace others are on trial. No settings turn the radio off."""
+        """Settings are on trial if they replace some that have worked. None turn the radio off."""
         text = call.message["data"]
         self._trial, self._reverted = None, ""
         if not text:
             flash.remove(PATH)
             self._settings = None
-        elif self._settings:
+        elif self._settings and "proven" in self._settings:
             self._trial = json.loads(text)
             self._trying.start(TRIAL_MS)
         else:
@@ -171,7 +171,8 @@ class Network:
                 if failures % _REJOIN_AFTER == 0 or not self._joined():
                     yield from self._join(settings)
                 yield from self._reach(settings)
-                if self._trial:
+                if "proven" not in settings:
+                    settings = settings | {"proven": True}
                     self._keep(settings)
                 self._state, failures, wait = "linked", 0, _FIRST_WAIT_MS
                 yield from self._stay()
