@@ -22,9 +22,10 @@ def test_calibration_finds_a_known_likelihood_ratio():
     """Of two Gaussians 200 apart, with deviations of 100, it is 2 nats for each 100."""
     random, trials = np.random.default_rng(0), []
     for genuine, likeness in ((True, 1000), (False, 800)):
-        rows = random.normal(500, 100, (3000, 1, calibration.TRAITS.stop))
-        rows[..., cues.LIKENESS] += likeness - 500
-        trials += [Trial(genuine, paths) for paths in rows]
+        rows = random.normal(500, 100, (3000, calibration.TRAITS.stop))
+        rows[:, cues.LIKENESS] += likeness - 500
+        rows[:, cues.MASKED] -= 420  # into its limits
+        trials += [Trial(genuine, row) for row in rows]
     weights = calibration.fit(trials)["cue_weights"]
     assert np.divide(weights, 256) == pytest.approx([2] + [0] * (cues.CUES - 1), abs=0.2)
 

@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 
 from voxlatch.speech.default import Default
 from voxlatch.speech.default.matching import warps
-from voxlatch.speech.default.templates import Traits, average
+from voxlatch.speech.default.templates import Traits, average, without_tail
 from voxlatch.speech.phrase import Floats
 from voxlatch_unit.speech import cues
 from voxlatch_unit.speech.cues import CUES, UPPER_TRUST
@@ -23,19 +23,22 @@ AGREEMENT, CLARITY = TRAITS = range(CUES + 1, CUES + 1 + len(Traits._fields))
 _NAT = 100
 _RECOGNISED = -500
 _UNLIMITED = 1 << 14
-_LOWER = [cues.LIKENESS, cues.COMMONNESS, cues.COLOUR, cues.SHARED, *TRAITS]
+_LOWER = [cues.LIKENESS, cues.COMMONNESS, cues.COLOUR, cues.SHARED, cues.MASKED, *TRAITS]
 _UPPER = [cues.UPPER_LIKENESS, cues.UPPER_COMMONNESS, cues.UPPER_SHARED, cues.SHARED]
-_LIMITED = [cues.COMMONNESS, cues.COLOUR, cues.UPPER_COMMONNESS]  # so that no odd sound earns much
+_LIMITED = [cues.COMMONNESS, cues.UPPER_COMMONNESS]  # so that no odd sound earns much
 # These count only past a knee: short of it, they say as much of the speaker as of the place.
 _KNEES = {
+    cues.COLOUR: (180, 540),
     cues.SHARED: (200, 1000),
+    cues.MASKED: (0, 160),
     cues.UPPER_SHARED: (650, 1000),
     AGREEMENT: (550, 820),
     CLARITY: (0, 350),
 }
-# Regression weighs these too lightly, as the rest of a speaker's own microphone speaks for them.
-# Each factor holds the false accepts where all share a room or a noise, and counts past the knee.
-_CAUTION = {cues.SHARED: 1.15, cues.UPPER_SHARED: 1.3, CLARITY: 3.5}
+# In these scenes people keep some of their own microphones, and no two share a telephone. Each
+# factor evens out the false accepts where all do share a room, a noise or a line.
+_FACTORS = {cues.SHARED: 1.15, cues.COMMONNESS: 1.4, CLARITY: 2, AGREEMENT: 0.6}
+_UPPER_CAUTION = 0.6  # nats, so that one threshold serves both bands and the lower alone
 # The genuine trials' share of the cost. A small one fits the scores best where few
 # impostors pass, which is where the threshold lies.
 _PRIOR = 0.01
@@ -43,7 +46,7 @@ _PRIOR = 0.01
 
 class Trial(NamedTuple):
     genuine: bool
-    paths: Floats  # a row of cues and traits for each that the matcher scores
+    cues: Floats  # and traits, of the last path that the matcher scores: the most complete
 
 
 def trials(model: bytes, scene: list[Speaker]) -> Iterator[Trial]:
@@ -57,40 +60,37 @@ def trials(model: bytes, scene: list[Speaker]) -> Iterator[Trial]:
         phrases, echoed = [take.parameters for take in takes], [*map(method.echoed, takes)]
         for count in {2, len(phrases)}:
             template, traits = average(method.design, phrases[:count], echoed[:count], takes)
-            for n, warp in enumerate(warps(method.design, template, tries)):
+            for n, warp in enumerate(warps(method.design, without_tail(template), tries)):
                 paths = [
                     [*warp.cues[: CUES + 1], *traits]
                     for score, _ in warp.scores()
                     if score is not None
                 ]
                 if paths:
-                    yield Trial(n == number, np.array(paths))
+                    yield Trial(n == number, np.array(paths[-1]))
 
 
 def fit(everything: Sequence[Trial], without: Collection[int] = ()) -> dict[str, Any]:
     """The model's settings, with no threshold yet. `without` is for measuring a cue's worth."""
     limits = np.tile([0.0, _UNLIMITED], (TRAITS.stop, 1))
     limits[list(_KNEES)] = list(_KNEES.values())
-    last = np.array([trial.paths[-1] for trial in everything])
+    rows = np.array([trial.cues for trial in everything])
     for cue in _LIMITED:
-        limits[cue] = np.percentile(last[last[:, cue] > 0, cue], [1, 99]).round()
-    held = [trial.paths.clip(*limits.T) for trial in everything]
+        limits[cue] = np.percentile(rows[rows[:, cue] > 0, cue], [1, 99]).round()
     genuine = np.array([trial.genuine for trial in everything])
     costs = np.where(genuine, _PRIOR / genuine.sum(), (1 - _PRIOR) / (~genuine).sum())
     lower, upper = ([cue for cue in used if cue not in without] for used in (_LOWER, _UPPER))
 
-    # A trial counts by its best path, which the weights in turn choose.
-    rows, weights, bases = last.clip(*limits.T), np.zeros((2, TRAITS.stop)), np.zeros(2)
-    for _ in range(3):
-        weights[0, lower], bases[0] = _regress(rows[:, lower], genuine, costs)
-        rows = np.array([paths[(paths @ weights[0]).argmax()] for paths in held])
+    rows, weights, bases = rows.clip(*limits.T), np.zeros((2, TRAITS.stop)), np.zeros(2)
+    weights[0, lower], bases[0] = _regress(rows[:, lower], genuine, costs)
     scores, trust = rows @ weights[0] + bases[0], rows[:, UPPER_TRUST] / 256
     if cues.UPPER_LIKENESS in upper and (wide := trust > 0).any():
         given = (each[wide] for each in (rows[:, upper], genuine, costs, scores, trust))
         weights[1, upper], bases[1] = _regress(*given)
-    for cue, factor in _CAUTION.items():
+    for cue, factor in _FACTORS.items():
         bases -= (factor - 1) * np.outer(weights[:, cue], limits[cue]).max(axis=1)
         weights[:, cue] *= factor
+    bases[1] -= _UPPER_CAUTION
     bases += weights[:, :CUES] @ limits[:CUES, 0]  # the matcher counts each from its least
     return {
         "cue_limits": whole(limits[:CUES]),

@@ -54,9 +54,9 @@ def design() -> dict[str, Any]:
         "margins": [-60, 0, 110],
         "lowest_pass": 200,
         "near_miss": 100,
-        "wholeness": [825, 32, -256],  # refuses about 2% of good tries
+        "wholeness": [750, 32, -256],  # refuses about 2% of good tries
         "clear_margin": 130,
-        "echo_weight": 2,
+        "echo_weight": 0.7,
     }
 
 

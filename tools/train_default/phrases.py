@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain, islice
 
 import numpy as np
@@ -12,9 +13,10 @@ from voxlatch.audio import Samples, bands
 from voxlatch_unit import WIDE_RATE as RATE
 
 from .acoustics import BOTH, DESK, DOOR, Places, Random, colour, heard, low_pass, whisper
+from .scenes import WIDE_BLOCK, examine, nearest_in_pitch
 from .voices import Cast, Voices
 
-_SPEAKERS = 8
+_SPEAKERS = 7
 _CUSTOMERS = 4  # of those; the others are only impostors
 _ODD_MICROPHONES = 0.3  # of the scenes
 _AT_THE_DOOR = 0.5  # of enrolments
@@ -28,14 +30,15 @@ class Speaker:
 
 
 def scene(voices: Voices, random: Random) -> list[Speaker]:
-    """Everybody says the same phrase.
+    """People of like pitch say the same phrase, with most of their own microphones undone.
 
     Either all happens at one door, or each try has a door of its own. A try is heard as its
     speaker's and as an impostor's for everybody else, so no room or noise can tell the two apart.
     """
     said = _phrase(voices, random)
     count = min(random.choice([3, 5, 5, 8]), sorted(map(len, said.values()))[-2:][0] - 1)
-    names = [str(who) for who in random.permutation(list(said))]
+    periods = [_period(voices, who) for who in said]
+    names = [list(said)[n] for n in nearest_in_pitch(periods, random.choice(periods), random)]
     customers = [who for who in names if len(said[who]) > count > 1][:_CUSTOMERS]
     speakers = (customers + [who for who in names if who not in customers])[:_SPEAKERS]
     if not customers:
@@ -46,7 +49,7 @@ def scene(voices: Voices, random: Random) -> list[Speaker]:
     enrolling = [[(who, take) for take in said[who][:count]] for who in customers]
     longest = max(len(take) for _, take in chain(tries, *enrolling))
     size = int(np.ceil((1.25 * longest + 2 * _QUIET) / RATE)) * RATE
-    cast = Cast(voices, random, random.choice([0.05, 0.1, 0.3, 0.6]), (0.7, 1))
+    cast = Cast(voices, random, random.choice([0.05, 0.1, 0.3, 0.6]), (0.6, 0.9))
     if random.random() < _ODD_MICROPHONES:
         cast.microphone += colour(random, 1) + low_pass(random.uniform(4500, 9000), 20)
     whispered = random.random() < 0.08
@@ -67,6 +70,13 @@ def scene(voices: Voices, random: Random) -> list[Speaker]:
         sounds = chain(*(play(own, DESK) for own in enrolling), *(play([t], DOOR) for t in tries))
     enrolled = [[*islice(sounds, count)] for _ in customers] + [[]] * len(speakers)
     return [*map(Speaker, enrolled, sounds)]
+
+
+@cache
+def _period(voices: Voices, who: str) -> float:
+    sound = np.concatenate([said[who][0] for said in voices.words.values() if who in said][:20])
+    *_, periods, voicing = examine(sound[: len(sound) // WIDE_BLOCK * WIDE_BLOCK])
+    return float(np.median(periods[voicing > 0.7]))
 
 
 def _phrase(voices: Voices, random: Random) -> dict[str, list[NDArray]]:

@@ -88,6 +88,10 @@ class Trainer:
             for heard in Condition(), Condition(narrowband=True):
                 run = bench.run(studio, system, Protocol(takes, rotate=True), heard, heard)
                 bounds.append(bound(of_one_sex(run.trials), _STATED if takes < 5 else _AIMED))
+        for room in sorted(self.corpus.glob("rooms/*.flac")):
+            door = Condition(rooms=(room,), direct_db=6)
+            run = bench.run(studio, system, Protocol(rotate=True), door, door)
+            bounds.append(bound(of_one_sex(run.trials), _STATED))
         return max(bounds)
 
     def _draft(self) -> bytes:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import soundfile
 from numpy.typing import NDArray
-from scipy import fft
+from scipy import fft, ndimage
 
 from voxlatch.audio import Samples
 from voxlatch_unit import WIDE_RATE
@@ -61,7 +61,7 @@ def read(corpus: Path, name: str) -> Voices:
     sentences = _recordings(corpus.glob(f"sentences/{name}/*/*.flac"))
     if not (said := words or sentences):
         raise SystemExit(f"{corpus} has no set {name}: make it with `python -m tools.corpus`.")
-    microphones = _microphones(said, name in _ONE_MICROPHONE)
+    microphones = _microphones(said, name in _ONE_MICROPHONE, bool(phrases))
     return Voices(words, phrases, sentences.get(name, {}), microphones, _talk(said))
 
 
@@ -116,7 +116,8 @@ def _recordings(paths: Iterable[Path], trimmed: int = 0) -> Recordings:
     return {what: dict(said) for what, said in found.items()}
 
 
-def _microphones(words: Recordings, shared: bool) -> dict[str, Microphone]:
+def _microphones(words: Recordings, shared: bool, in_detail: bool) -> dict[str, Microphone]:
+    """`in_detail` needs everybody to say the same many words, or the detail is the words' own."""
     differences = defaultdict(list)
     for said in words.values():
         spectra = np.array([_average_spectrum(np.concatenate(takes)) for takes in said.values()])
@@ -128,7 +129,8 @@ def _microphones(words: Recordings, shared: bool) -> dict[str, Microphone]:
     basis = np.vstack([np.ones(len(HERTZ)), acoustics.RIPPLES[:6], acoustics.UPPER_RIPPLES[:2]])
     inner = (HERTZ > 100) & (HERTZ < 7000)
     fits = np.linalg.lstsq(basis.T[inner], averages.clip(-20, 20).T[inner])[0]
-    colours = (fits[1:].T @ basis[1:]).clip(-15, 15) * (not shared)
+    colours = ndimage.gaussian_filter1d(averages, 3) if in_detail else fits[1:].T @ basis[1:]
+    colours = colours.clip(-15, 15) * (not shared)
     return dict(zip(differences, map(Microphone, colours, upper.min(axis=1) > -20), strict=True))
 
 

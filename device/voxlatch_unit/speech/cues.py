@@ -8,18 +8,17 @@ LIKENESS = const(0)  # of the rows and the frames that entered them: a Q4 mean b
 COMMONNESS = const(1)  # of those frames: a sound that everybody makes alike says less
 COLOUR = const(2)  # how far the tone is from the template's, which lowers anybody's likeness
 SHARED = const(3)  # how alike the mean directions are: a shared channel raises anybody's likeness
-UPPER_LIKENESS = const(4)  # three of those again, for the upper band
-UPPER_COMMONNESS = const(5)
-UPPER_SHARED = const(6)
-CUES = const(7)
+MASKED = const(4)  # Q4: how much less confident the frames are than the template, as in noise
+UPPER_LIKENESS = const(5)  # three of those again, for the upper band
+UPPER_COMMONNESS = const(6)
+UPPER_SHARED = const(7)
+CUES = const(8)
 # After the cues that are weighed:
 UPPER_TRUST = const(CUES)  # Q8: how much of that band was heard
 GAP = const(CUES + 1)  # how badly some part is missing or changed
 
 UPPER_DOUBT = const(600)  # the weight of heard frames that earns half of that trust
-# A row owes a share of the whole's likeness for each of its frames, and some more if it is unheard.
-OWED_SHARE = const(12)  # sixteenths
-OWED_ANYWAY = const(25)  # by the row's confidence and the try's mean one
+EXPECTED_SHARE = const(13)  # sixteenths of the path's mean likeness, which each row must reach
 
 # Viper needs its constants in the module. These are warp.py's and front_end.py's.
 _HEARD = const(0)
@@ -55,19 +54,24 @@ def measure(
         colour += tone - own if tone > own else own - tone
     cues[COLOUR] = colour
 
-    # The gap is the greatest debt that any run of rows builds up.
     sure = 0
+    expected = 0
     for row in range(rows):
-        sure += template[row * width + width - 1]
-    anyway = OWED_ANYWAY * sums[_HEARD] // (sure + 1)
-    share = OWED_SHARE * whole >> 4
-    debt = 0
+        own = template[row * width + width - 1]
+        sure += own
+        expected += own * own
+    missed = expected - sums[_HEARD] if expected > sums[_HEARD] else 0
+    cues[MASKED] = 16 * missed // (sure + 1)
+
+    # The gap is the greatest shortfall that any run of rows builds up.
+    share = EXPECTED_SHARE * whole >> 4
+    shortfall = 0
     gap = 0
     for row in range(rows):
-        debt += (share * weights[row] >> 4) + anyway * template[row * width + width - 1]
-        debt = debt - evidence[row] if debt > evidence[row] else 0
-        if debt > gap:
-            gap = debt
+        shortfall += share * weights[row] >> 4
+        shortfall = shortfall - evidence[row] if shortfall > evidence[row] else 0
+        if shortfall > gap:
+            gap = shortfall
     cues[GAP] = gap // (sure + 1)
 
 

@@ -16,7 +16,7 @@ from .scorer import Scorer
 from .upper_band import UPPER, UPPER_WIDTH
 from .warp import MOVES, NO_PATH, RING, SUMS, advance, follow, follow_upper
 
-_SURE_ENOUGH = const(12)  # of a frame, to learn from it
+_SURE_ENOUGH = const(19)  # of a frame, to learn from it
 _SQUARED_LENGTH = const(61)  # sixty-fourths of the enrolled row's
 
 

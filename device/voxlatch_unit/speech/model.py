@@ -89,7 +89,7 @@ class Model:
     wholeness: list[int]  # that the phrase is whole: a bias, and Q8 weights of score and gap
     recognised: int  # a score that only the phrase itself reaches, whoever says it
     clear_margin: int  # on the threshold, to learn from a try
-    echo_weight: int  # in a template, of a take in a made-up room against the take itself
+    echo_weight: float  # in a template, of a take in a made-up room against the take itself
 
     # The 1980 method's
     pause_kept: int  # blocks, at each side of a pause

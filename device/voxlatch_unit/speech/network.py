@@ -65,5 +65,6 @@ def describe(sums: array, biases: array, count: int, frame: memoryview, at: int)
     """From the second layer's sums: a direction of `count` bytes, and from `at` the two heads."""
     _finish(sums, biases, count + 2)
     _normalise(sums, count, frame)
-    frame[at] = min(max(sums[count], 0), SURE)
+    sure = min(max(sums[count], 0), SURE)
+    frame[at] = sure * (2 * SURE + 1 - sure) >> 5  # flattened, or a few vowels outweigh the rest
     frame[at + 1] = min(max(sums[count + 1], 0), 255)

@@ -21,11 +21,11 @@ def test_the_unit_learns_and_then_scores_as_the_host_does(wideband):
     reference, said = demo_reference("default", wideband), demo("customer-6", wideband)
     take = METHOD.analyse(said)
     first, _ = play("default", reference, said)
-    before, learned = decision(first), bytes(first.adapt())
+    before, learned = decision(first).score + first.matcher.forfeit, bytes(first.adapt())
     assert learned == METHOD.adapt(reference, take)
-    second = decision(play("default", reference, said, learned)[0])
-    assert [second] == METHOD.score(reference, [take], adaptation=learned)
-    assert second.score > before.score
+    second, _ = play("default", reference, said, learned)
+    assert [decision(second)] == METHOD.score(reference, [take], adaptation=learned)
+    assert decision(second).score + second.matcher.forfeit > before
 
 
 def test_a_template_adapts_the_same_within_the_buffer_that_holds_its_file():

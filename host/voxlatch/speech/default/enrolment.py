@@ -20,7 +20,7 @@ from ..phrase import (
     usable,
 )
 from .matching import Template, warps
-from .templates import average
+from .templates import average, without_tail
 
 _UNLIKE = -100  # a take's score against one other
 _WIDEST_GAP = 540  # in one phrase against another: one take makes a rough template
@@ -62,7 +62,7 @@ def enrol(
     own, warnings = usable(takes)
     good = [take for take in takes if not take.fault]
     echoed = [echo(take) for take in good]
-    template = calibrated(model, own, echoed, good)
+    template = without_tail(calibrated(model, own, echoed, good))
     threshold = template.threshold
 
     nearest = {

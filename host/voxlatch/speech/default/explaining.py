@@ -21,6 +21,7 @@ WORDS = {
     cues.COMMONNESS: "How telling they are",
     cues.COLOUR: "Allowance for tone",
     cues.SHARED: "Allowance for channel",
+    cues.MASKED: "Allowance for noise",
     cues.UPPER_LIKENESS: "Sound above 4 kHz",
     cues.UPPER_COMMONNESS: "Sound above 4 kHz",
     cues.UPPER_SHARED: "Sound above 4 kHz",

@@ -119,4 +119,5 @@ def _described(sums: ArrayLike) -> Integers:
     scaled = raw << 15 - bits >> 4
     roots = np.ceil(np.sqrt(1 + (scaled**2).sum(axis=1, keepdims=True)))
     direction = scaled * ((RADIUS << 19) // integers(roots)) + (2 * RADIUS + 3 << 18) >> 19
-    return np.hstack([direction, outputs[:, -2:].clip(0, (SURE, 255))])
+    sure, commonness = outputs[:, -2:].clip(0, (SURE, 255)).T
+    return np.column_stack([direction, sure * (2 * SURE + 1 - sure) >> 5, commonness])

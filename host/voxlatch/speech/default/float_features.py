@@ -114,4 +114,6 @@ def _rectified(sums: Floats) -> Floats:
 def _described(sums: Floats) -> Floats:
     outputs = sums / 2**OUTPUT_SHIFT - 0.5
     direction = RADIUS * outputs[:, :-2] / np.linalg.norm(outputs[:, :-2], axis=1, keepdims=True)
-    return np.hstack([direction + 64, outputs[:, -2:].clip(0, (SURE, 255))])
+    sure, commonness = outputs[:, -2:].clip(0, (SURE, 255)).T
+    flattened = np.maximum(sure * (2 * SURE + 1 - sure) / 32 - 0.4, 0)  # the shift's mean loss
+    return np.column_stack([direction + 64, flattened, commonness])

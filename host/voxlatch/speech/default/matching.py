@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxlatch_unit.speech import warp
-from voxlatch_unit.speech.cues import OWED_ANYWAY, OWED_SHARE, UPPER_DOUBT
+from voxlatch_unit.speech.cues import EXPECTED_SHARE, UPPER_DOUBT
 from voxlatch_unit.speech.model import Model
 from voxlatch_unit.speech.scorer import Scorer
 from voxlatch_unit.speech.upper_band import UPPER
@@ -127,16 +127,16 @@ class Warp(Scorer):
         weights = entering + np.bincount(rows, staying, len(sure))
         evidence = entering * likeness
         evidence += np.bincount(rows, staying * self._likeness[frames, rows], len(sure))
-        owed = down(down(OWED_SHARE * whole / 16) * weights / 16)
-        owed += down(OWED_ANYWAY * heard.sum() / (sure.sum() + 1)) * sure
-        debts = np.cumsum(np.r_[0, owed - evidence])
+        expected = down(down(EXPECTED_SHARE * whole / 16) * weights / 16)
+        short = np.cumsum(np.r_[0, expected - evidence])
         self.cues = [
             whole,
             down(16 * (heard @ commonness[entered]) / (heard.sum() + 1)),
             np.abs(tones - template.tone).sum(),
             _resemblance(template.directions, sure, directions[entered], confidence[entered], down),
+            down(16 * max(sure @ sure - heard.sum(), 0) / (sure.sum() + 1)),
             *self._upper_cues(entered),
-            down((debts - np.minimum.accumulate(debts)).max() / (sure.sum() + 1)),
+            down((short - np.minimum.accumulate(short)).max() / (sure.sum() + 1)),
         ]
         return int(entered[0])
 
@@ -160,7 +160,9 @@ def _resemblance(
 
 
 def _likeness(products: Floats, down: Rounding) -> Floats:
-    return down(np.maximum(products - warp.UNLIKE, 0) / 2**warp.LIKENESS_SHIFT)
+    """The unit's shift loses half a step on average, and the model is calibrated with that."""
+    steps = (products - warp.UNLIKE) / 2**warp.LIKENESS_SHIFT
+    return np.maximum(np.floor(steps) if down is np.floor else steps - 0.5, 0)
 
 
 def warps(

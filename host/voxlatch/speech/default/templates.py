@@ -6,6 +6,7 @@ scaled to full length, it lets strangers nearer to them. A row's length is halfw
 
 import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from .matching import Band, Template, lower_band, split, upper_band, warps
 
 _LEAST_UPPER = 1  # a mean confidence under which a template is as good as narrowband
 _UNSURE = 5  # a frame with less confidence than this is a pause
+_TAIL = 2  # frames
 _FIRST_ECHO = RATE // 400  # sooner than this, a reflection only colours a sound
 _DYING_SECONDS = 0.25, 0.8  # in which a made-up room's echo falls by 60 dB
 
@@ -83,6 +85,17 @@ def average(
     return Template(rows, template.confidences, tone, upper=upper), traits
 
 
+def without_tail(template: Template) -> Template:
+    """A phrase's last 80 ms say little, and a unit that does not wait for them opens that soon."""
+    end = max(len(template.directions) - _TAIL, 2)
+    return replace(
+        template,
+        directions=template.directions[:end],
+        confidences=template.confidences[:end],
+        upper=None if template.upper is None else template.upper[:end],
+    )
+
+
 def _aligned(phrases: Sequence[Floats], paths: Sequence) -> Floats:
     """By take and row, the frame that entered it."""
     return np.array([phrase[path] for phrase, path in zip(phrases, paths, strict=True)])
@@ -103,6 +116,7 @@ def _rows(model: Model, dry: Band, wet: Band) -> Floats:
 def _seed(model: Model, phrase: Floats) -> Template:
     """A template of one take: its surest frames."""
     directions, confidences, _, tones = split(model, phrase)
+    confidences = np.rint(confidences)  # so that floats choose the frames that fixed point does
     count = np.clip(np.count_nonzero(confidences >= _UNSURE), 2, MOST_ROWS)
     kept = np.sort(np.argsort(-confidences, kind="stable")[:count])
     tone = 2 * confidences @ tones / (confidences.sum() + 1)
