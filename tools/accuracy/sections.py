@@ -16,7 +16,7 @@ from voxlatch.evaluation.corpus import Take
 from voxlatch.evaluation.result import Table
 from voxlatch.speech import METHODS
 
-from . import ablation, adaptation, default, door, people, phrases, praat, timing
+from . import ablation, adaptation, default, door, people, phrases, praat, timing, voices
 from .cells import eers, errors, pairs
 from .study import SETS, Study
 
@@ -165,6 +165,7 @@ SECTIONS: dict[str, Callable[[Study], Table]] = {
     "default": default.thresholds,
     "people": people.table,
     "phrases": phrases.table,
+    "voices": voices.table,
     "adaptation": adaptation.table,
     "ablation": ablation.table,
     "channels-default": partial(channels, "default"),
