@@ -63,6 +63,7 @@ def build(folder: Path, units: int, people: int, voices: int, events: int) -> No
         for _ in range(units):
             with Simulator("door") as sim, connect(site, sim.port, pair=True) as unit:
                 sync(site, unit)
+        site.database.run("UPDATE units SET url = NULL")  # another program may take those ports
         fill(site, people, events)
         takes, doors = [audio.read(path) for path in _TAKES], site.units.all()
         for number in range(voices):
