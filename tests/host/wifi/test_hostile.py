@@ -12,6 +12,7 @@ from tests.rig import Events, rig_of
 from voxlatch import orders
 from voxlatch.errors import VoxlatchError
 from voxlatch.link import connect, hub, wifi
+from voxlatch.sync import collect_log
 from voxlatch_unit.link.wifi import tunnel
 
 
@@ -20,6 +21,8 @@ def open_door(door):
 
 
 def orders_obeyed(door):
+    with connect(door.site, "front") as unit:
+        collect_log(door.site, unit)
     return len(door.logged("open"))
 
 
@@ -30,26 +33,26 @@ def hangs_up(peer):
 
 
 def test_any_fault_ends_the_link_which_comes_back_and_no_order_is_obeyed_twice(door):
+    hardware = door.front.hardware
     for way in (UP, DOWN):
         for fault in ("corrupt", "replay", "cut", "half_close"):
-            calls, before = door.proxy.calls, orders_obeyed(door)
-            door.proxy.spoil(way, fault)
-            with suppress(VoxlatchError):
-                open_door(door)
-            door.relinked(calls)
-            door.at_rest()
+            before, link = orders_obeyed(door), door.hub.links[hardware]
+            with connect(door.site, "front") as unit, suppress(VoxlatchError):
+                door.proxy.spoil(way, fault)
+                orders.open_door(unit)
+            until(lambda old=link: door.hub.links.get(hardware, old) is not old)
+            until(lambda: door.hub.is_linked(hardware))
             assert orders_obeyed(door) - before <= (way == UP or fault == "replay"), (way, fault)
-    open_door(door)
 
 
 def test_a_slow_network_serves_but_an_order_that_it_held_back_opens_nothing(door):
-    door.proxy.delay |= {UP: 0.3, DOWN: 0.3}
-    open_door(door)
-    calls, door.proxy.delay[DOWN] = door.proxy.calls, 7
-    with pytest.raises(VoxlatchError):
-        open_door(door)
+    door.proxy.delay |= {UP: 0.2, DOWN: 0.2}
+    with connect(door.site, "front") as unit, pytest.raises(VoxlatchError, match="link was lost"):
+        orders.open_door(unit)
+        calls, door.proxy.delay[DOWN] = door.proxy.calls, 8
+        orders.open_door(unit)
     door.proxy.delay |= {UP: 0, DOWN: 0}
-    door.relinked(calls)
+    until(lambda: door.proxy.calls > calls and door.hub.is_linked(door.front.hardware))
     assert orders_obeyed(door) == 1
 
 
