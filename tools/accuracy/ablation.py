@@ -20,7 +20,8 @@ _CUES = {
     "The upper band": [cues.UPPER_LIKENESS],
     "The shared channel": [cues.SHARED, cues.UPPER_SHARED],
     "Commonness": [cues.COMMONNESS, cues.UPPER_COMMONNESS],
-    "The difference in colour": [cues.COLOUR],
+    "The difference in spectrum": [cues.COLOUR],
+    "Masking": [cues.MASKED],
     "The takes' agreement and clarity": TRAITS,
 }
 

@@ -18,7 +18,7 @@ from .study import TRAINING_SETS, Study
 _OFTEN = 25  # per cent of their tries
 _TERMS = (
     "Likeness, less commonness",
-    "Colour",
+    "Spectrum and masking",
     "Shared channel",
     "Whole phrase",
     "Upper band",
@@ -58,4 +58,5 @@ def _points(method: Default, reference: bytes, take: Take) -> list[float]:
     each = (np.clip(warp.cues[: cues.CUES], least, most) - least) * model.cue_weights / 256
     voice = each[cues.LIKENESS] + each[cues.COMMONNESS]
     upper = score + warp.forfeit - each.sum() - template.bias
-    return [voice, *each[[cues.COLOUR, cues.SHARED]], -warp.forfeit, upper, template.bias]
+    place = each[cues.COLOUR] + each[cues.MASKED]
+    return [voice, place, each[cues.SHARED], -warp.forfeit, upper, template.bias]

@@ -37,7 +37,13 @@ _KNEES = {
 }
 # In these scenes people keep some of their own microphones, and no two share a telephone. Each
 # factor evens out the false accepts where all do share a room, a noise or a line.
-_FACTORS = {cues.SHARED: 1.15, cues.COMMONNESS: 1.4, CLARITY: 2, AGREEMENT: 0.6}
+_FACTORS = {
+    cues.SHARED: 1.15,
+    cues.UPPER_SHARED: 1.3,
+    cues.COMMONNESS: 1.4,
+    CLARITY: 2,
+    AGREEMENT: 0.6,
+}
 _UPPER_CAUTION = 0.6  # nats, so that one threshold serves both bands and the lower alone
 # The genuine trials' share of the cost. A small one fits the scores best where few
 # impostors pass, which is where the threshold lies.

@@ -21,11 +21,13 @@ def test_the_unit_learns_and_then_scores_as_the_host_does(wideband):
     reference, said = demo_reference("default", wideband), demo("customer-6", wideband)
     take = METHOD.analyse(said)
     first, _ = play("default", reference, said)
-    before, learned = decision(first).score + first.matcher.forfeit, bytes(first.adapt())
+    before, learned = decision(first), bytes(first.adapt())
     assert learned == METHOD.adapt(reference, take)
     second, _ = play("default", reference, said, learned)
     assert [decision(second)] == METHOD.score(reference, [take], adaptation=learned)
-    assert decision(second).score + second.matcher.forfeit > before
+    assert decision(second).score >= before.score
+    third, _ = play("default", reference, said, bytes(second.adapt()))
+    assert decision(third).score > before.score
 
 
 def test_a_template_adapts_the_same_within_the_buffer_that_holds_its_file():
@@ -72,16 +74,17 @@ def test_a_template_cannot_be_led_to_a_voice_that_the_enrolled_one_refuses():
 
 
 def test_much_learning_brings_strangers_no_nearer(speech):
-    said, others = takes(speech, "english", 0), [takes(speech, "english", n) for n in range(1, 6)]
-    reference, learned = enrol("default", said[:5], {}).reference, b""
-    for samples in said[5:35]:
-        learned = METHOD.adapt(reference, METHOD.analyse(samples), learned)
-    strangers = [METHOD.analyse(samples) for own in others for samples in own[:3]]
-    before, after = (
-        np.mean([d.score for d in METHOD.score(reference, strangers, adaptation=adaptation)])
-        for adaptation in (b"", learned)
-    )
-    assert learned and after < before + 50
+    everybody = [[*map(METHOD.analyse, takes(speech, "english", n)[:35])] for n in range(6)]
+    for said in everybody:
+        reference, learned = METHOD.enrol(said[:5]).reference, b""
+        for take in said[5:]:
+            learned = METHOD.adapt(reference, take, learned)
+        strangers = [take for own in everybody if own is not said for take in own[:3]]
+        before, after = (
+            [d.score for d in METHOD.score(reference, strangers, adaptation=adaptation)]
+            for adaptation in (b"", learned)
+        )
+        assert learned and np.mean(after) <= np.mean(before) and max(after) <= max(before)
 
 
 @pytest.mark.parametrize("spoil", [lambda a: a[:-1], lambda a: bytes([a[0] ^ 1]) + a[1:]])

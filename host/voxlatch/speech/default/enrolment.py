@@ -29,7 +29,7 @@ _MOST_TIGHTENING = 200  # but never by raising it more than this
 
 # The log odds that a later try is refused, against the margin by which each take passes a template
 # of the others. A line fitted to held-out speakers of the training sets.
-_ODDS_AT_NO_MARGIN, _ODDS_A_POINT = -0.37, -0.0057
+_ODDS_AT_NO_MARGIN, _ODDS_A_POINT = -0.37, -0.0061
 
 _SHORT_ROWS = 22
 _MOST_SAMENESS = 0.65  # the mean cosine between rows
