@@ -25,7 +25,7 @@ PACKAGE = Path(__file__).parent.parent / "host" / "voxlatch"
 DIGITS = ("Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
 
 # The words, and the blocks of a unit's flash that they may take.
-WORDS = {
+WORDS: dict[str, tuple[str, float]] = {
     "enter-code": ("Enter your code, then hash.", 4),
     "speak": ("Say your phrase.", 3),
     "again": ("Please try again.", 3),
@@ -33,7 +33,7 @@ WORDS = {
     "refused": ("Sorry, not accepted.", 3),
     "wait": ("Please try later.", 2),
     "hold": ("Please hold.", 2),
-    "phrase-then": ("Your phrase, then", 2),
+    "phrase-then": ("Phrase then", 1.5),
     "repeat": ("Please say these digits.", 3),
     **{f"digit-{digit}": (word + ".", 1) for digit, word in enumerate(DIGITS)},
 }

@@ -1,7 +1,6 @@
 """Fits each ratio by logistic regression, and then finds the least that it must reach."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -25,9 +24,7 @@ _STEP = 10
 _UNHELD = -2000
 
 
-def _rows(
-    sets: Sequence[Visits], kind: str, form: int, corrections: Sequence[int] = ()
-) -> np.ndarray:
+def _rows(sets: Sequence[Visits], kind: str, form: int) -> np.ndarray:
     """The cues of each try that gets as far as the digits, by its best paths."""
     rows = []
     for first, more in (each for found in sets for visit in found[kind] for each in visit):
@@ -35,42 +32,22 @@ def _rows(
         if all(answers) and (first.recognised or form == ALONE):
             cues = np.mean([max(paths) for paths in answers], axis=0)
             rows.append([(first.phrase or 0) - (first.threshold or 0), *cues])
-    table = np.array(rows)
-    table[:, 1 + VOICE] += table[:, 1 + CUES :][:, : len(corrections)] @ np.array(corrections) / 256
-    return table
+    return np.array(rows)
 
 
-def _regression(genuine: np.ndarray, others: np.ndarray) -> tuple[float, np.ndarray]:
-    """The bias and the weights of a ratio in hundredths of a nat."""
-    rows = np.vstack([genuine, others])
-    mean, spread = rows.mean(axis=0), rows.std(axis=0) + 1e-9
-    fitted = LogisticRegression(class_weight="balanced")
-    fitted.fit((rows - mean) / spread, np.arange(len(rows)) < len(genuine))
-    weights = 100 * fitted.coef_[0] / spread
-    return 100 * fitted.intercept_[0] - weights @ mean, weights
-
-
-def _corrections(sets: Sequence[Visits]) -> list[int]:
-    genuine, others = (
-        np.delete(_rows(sets, kind, FIRST), [0, 1 + MARGIN, 1 + GAP], axis=1)
-        for kind in (GENUINE, OWN_DIGITS)
-    )
-    voice, *weights = _regression(genuine, others)[1]
-    return [round(256 * weight / voice) for weight in weights]
-
-
-def _ratio(
-    corrections: Sequence[int], sets: Sequence[Visits], form: int, against: str, cues: Sequence[int]
-) -> list[int]:
+def _ratio(sets: Sequence[Visits], form: int, against: str, cues: Sequence[int]) -> list[int]:
     """Its bias and weights."""
-    # The words are judged by the score as the matcher gives it, and weigh no part of it.
-    used, by = 1 + np.array(cues), () if against == ONE_OFF else corrections
-    genuine, others = (_rows(sets, kind, form, by) for kind in (GENUINE, against))
+    genuine, others = (_rows(sets, kind, form) for kind in (GENUINE, against))
     if against == ONE_OFF:
         genuine, others = (rows[rows[:, 1 + VOICE] >= _CLOSE] for rows in (genuine, others))
+    used = 1 + np.array(cues)
+    rows = np.vstack([genuine, others])[:, used]
+    mean, spread = rows.mean(axis=0), rows.std(axis=0)
+    fitted = LogisticRegression(class_weight="balanced")
+    fitted.fit((rows - mean) / spread, np.arange(len(rows)) < len(genuine))
     weights = np.zeros(1 + CUES)
-    bias, weights[used] = _regression(genuine[:, used], others[:, used])
-    return [round(bias), *map(round, 256 * weights)]
+    weights[used] = 100 * fitted.coef_[0] / spread
+    return [round(100 * fitted.intercept_[0] - weights[used] @ mean), *map(round, 256 * weights)]
 
 
 def _least(holds: Callable[[int], bool]) -> int:
@@ -94,14 +71,12 @@ def fit(
 ) -> Terms:
     """Each of the `sets` is by condition. The mean of `one_microphone` can only raise a bar."""
     pooled, design = [found for each in sets for found in each.values()], method.design
-    corrections = _corrections(pooled)
-    ratio_of = partial(_ratio, corrections)
-    voice_alone = ratio_of(alone, ALONE, IMPOSTOR, [VOICE])
-    ratios = [[voice_alone, voice_alone, ratio_of(alone, ALONE, ONE_OFF, [MARGIN, GAP])]] + [
+    voice_alone = _ratio(alone, ALONE, IMPOSTOR, [VOICE])
+    ratios = [[voice_alone, voice_alone, _ratio(alone, ALONE, ONE_OFF, [MARGIN, GAP])]] + [
         [
-            ratio_of(pooled, form, IMPOSTOR, [_PHRASE, VOICE]),
-            ratio_of(pooled, form, OWN_DIGITS, [VOICE]),
-            ratio_of(pooled, form, ONE_OFF, [MARGIN, GAP]),
+            _ratio(pooled, form, IMPOSTOR, [_PHRASE, VOICE]),
+            _ratio(pooled, form, OWN_DIGITS, [VOICE]),
+            _ratio(pooled, form, ONE_OFF, [MARGIN, GAP]),
         ]
         for form in (FIRST, MORE)
     ]
@@ -121,7 +96,7 @@ def fit(
             ]
             for form, own, threshold in zip(ratios, by_form, thresholds, strict=True)
         ]
-        return method.terms._replace(thresholds=thresholds, ratios=moved, corrections=corrections)
+        return method.terms._replace(thresholds=thresholds, ratios=moved)
 
     def hold(form: int, ratio: int, rate: Callable[[Judge], float], most: float) -> None:
         def holds(bar: int) -> bool:

@@ -8,8 +8,6 @@ import numpy as np
 from voxlatch import audio
 from voxlatch.evaluation import Condition
 from voxlatch.evaluation.channels import to_samples
-from voxlatch.evaluation.corpus import Corpus, Take
-from voxlatch.evaluation.digits import OMITTED, ONE_OFF, OTHER_PROMPT, SWAPPED, measure
 from voxlatch.evaluation.replays import Scenes
 from voxlatch.speech import replay
 from voxlatch.speech.digits import DIGITS, Digits, joined
@@ -17,18 +15,11 @@ from voxlatch_unit.dialogue.digits import AFTER_PHRASE
 
 from . import trials
 from .scoring import Judge
-from .trials import GENUINE, IMPOSTOR, OWN_DIGITS, PHRASE_ALONE, Visits
+from .trials import GENUINE, IMPOSTOR, ONE_OFF, OWN_DIGITS, PHRASE_ALONE, Visits
 
-_VISITS = {"english": 25, "arabic": trials.VISITS, "mandarin": trials.VISITS}  # by each speaker
+_VISITS = {"english": 20, "arabic": trials.VISITS, "mandarin": trials.VISITS}  # by each speaker
 _HEARD, _SPLICED = 12, 40  # answers by each speaker
-_ALONE = {
-    "Impostors accepted": "false_accept",
-    "Customers refused": "false_reject",
-    "Own answer accepted: to another prompt": OTHER_PROMPT,
-    "with one digit wrong": ONE_OFF,
-    "with two neighbours swapped": SWAPPED,
-    "with one left out": OMITTED,
-}
+_ALONE = 50  # answers of five digits
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -70,18 +61,21 @@ def combined(folder: Path) -> str:
 
 
 def alone(folder: Path) -> str:
-    words = {
-        digit: {
-            own.name: [Take(digit, own.name, path) for path in sorted(own.iterdir())]
-            for own in sorted((folder / "digits/english" / digit).iterdir())
-        }
-        for digit in DIGITS
-    }
-    rows = []
-    for key, (enrol, test) in [*trials.conditions(folder).items()][:3]:
-        found = measure(Corpus(words, {}), Digits(), enrol=enrol, test=test)
-        rows.append([f"`english`, {key}", *(f"{found[name]:.2f}" for name in _ALONE.values())])
-    return _table(["Per cent of tries", *_ALONE], rows)
+    method = Digits()
+    people = [*trials.speakers(folder, "english", method, Condition())]
+    found, judge = trials.digits_alone(people, method, _ALONE), Judge(method, method.terms)
+    rates = (
+        judge.share(found[IMPOSTOR]),
+        100 - judge.share(found[GENUINE]),
+        judge.share(found[ONE_OFF]),
+    )
+    header = (
+        "Per cent of tries",
+        "Impostors accepted",
+        "Customers refused",
+        "Accepted with one digit wrong",
+    )
+    return _table(header, [["`english`, quiet", *(f"{rate:.1f}" for rate in rates)]])
 
 
 def splices(folder: Path) -> str:

@@ -284,7 +284,7 @@ def _heard(folder: Path, condition: Condition) -> list[Samples]:
 
 
 def _as_asked(paths: list[Cues]) -> list[Cues]:
-    return [(voice, MOST_MARGIN, 0, *rest) for voice, _, _, *rest in paths]
+    return [(voice, MOST_MARGIN, 0) for voice, _, _ in paths]
 
 
 def _recite(phrase: Samples, words: list[Samples], _: str, with_phrase: bool, __: int) -> Samples:

@@ -16,21 +16,21 @@ import struct
 from array import array
 
 from ..compat import ALL, SPARE_BITS, TYPE_CHECKING, const, micropython, ptr32, zeros
-from .cues import GAP, UPPER_LIKENESS
+from .cues import GAP
 from .evidence import ALONE, LEAST_VOICE, TERMS, Evidence
 from .hot import project
 from .reference import ADAPTATION_HEADER, Reference
 from .upper_band import UPPER_WIDTH
 
 if TYPE_CHECKING:
-    from typing import Callable, Sequence  # noqa: UP035
+    from typing import Callable  # noqa: UP035
 
     from .matcher import Matcher
     from .model import Model
 
 ROWS = const(8)
 PATIENCE = const(80)  # blocks of quiet that end an answer: people stop to think between digits
-UNSURE = const(5)  # a frame with less confidence is a pause, and a digit with less is missing
+UNSURE = const(9)  # a frame with less confidence is a pause, and a digit with less is missing
 PAUSE_KEPT = const(3)  # frames; the matcher is spared the rest, as it remembers only so many
 UNLIKE = const(2800)  # a frame and a row with less than this product are simply unlike
 LIKENESS_SHIFT = const(5)
@@ -71,15 +71,7 @@ class Book:
         if own.rows != 10 * ROWS:
             raise ValueError("damaged")
         self._header, self.template = whole[: -len(own.template)], own.template
-        self._width, self._upper_at, self._bias = model.features, own.upper_at, own.bias
-        self._limits = model.cue_limits[:UPPER_LIKENESS]
-
-    def cues(self, voice: int, margin: int, measured: "Sequence[int]") -> tuple:
-        """What the evidence weighs of a path, given the matcher's own cues."""
-        found = [voice, margin, measured[GAP], self._bias]
-        for value, (least, most) in zip(measured, self._limits):
-            found.append(min(max(value, least), most) - least)
-        return tuple(found)
+        self._width, self._upper_at = model.features, own.upper_at
 
     def rows(self, digit: str) -> range:
         first = end = int(digit) * ROWS
@@ -168,7 +160,7 @@ class Answer:
             if score is not None and self._sound >= LEAST_SOUND:
                 voice = score + self._matcher.forfeit
                 margin = self._margin(self._book) if voice >= LEAST_VOICE else NO_MARGIN
-                return self.evidence.weigh(self._book.cues(voice, margin, self._matcher.cues))
+                return self.evidence.weigh((voice, margin, self._matcher.cues[GAP]))
         return None
 
     def _slot(self, number: int, size: int) -> memoryview:

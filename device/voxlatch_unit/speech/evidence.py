@@ -17,16 +17,13 @@ RATIOS = const(3)
 WORDS = const(2)  # the ratio against other digits
 
 # The cues. Their first, which the digits do not give, is the phrase's score over its threshold.
-VOICE = const(0)  # the matcher's score for the digits, before it is corrected
+VOICE = const(0)  # the matcher's score for the digits
 MARGIN = const(1)  # the least by which a digit fits better than every other
 GAP = const(2)  # the matcher's, for something missing or put in
 CUES = const(3)
-# The matcher is calibrated for phrases. So the book's bias and the matcher's cues for the lower
-# band come next, and their Q8 weights correct its score.
-CORRECTIONS = const(7)  # at most
 LEAST_VOICE = const(-100)  # under which the margin is not worth measuring
 
-TERMS = "<4s56h"  # a book's mark, the least score that is the phrase, the forms, those weights
+TERMS = "<4s49h2x"  # a book's mark, the least score that is the phrase, and the three forms
 WAIT = const(16)  # frames after the phrase, by which a better end to it would have begun to show
 
 _RATIO_SIZE = const(2 + CUES)
@@ -44,7 +41,7 @@ class Evidence:
         self.recognised = False  # that score is high enough to go on from
         self.waited = 0  # frames since speech began again after the phrase
         self._earlier: tuple | None = None
-        self._best: tuple | None = None  # of this answer: its score, its cues, if misspoken
+        self._best: tuple | None = None  # of this answer: its score, cues and least ratio
 
     def threshold(self) -> int:
         return self._terms[1 + self.form * _FORM_SIZE]
@@ -63,24 +60,18 @@ class Evidence:
         return self.waited == WAIT
 
     def weigh(self, cues: tuple) -> int:
-        terms = self._terms
-        correction = 0
-        for weight, value in zip(terms[-CORRECTIONS:], cues[CUES:]):
-            correction += weight * value
-        corrected = cues[VOICE] + (correction >> 8), cues[MARGIN], cues[GAP]
-        earlier = self._earlier or corrected
+        terms, earlier = self._terms, self._earlier or cues
         over = (self.phrase or 0) - self.phrase_threshold
         ratios = []
         for ratio in range(RATIOS):
             at = 2 + self.form * _FORM_SIZE + ratio * _RATIO_SIZE
             total = 2 * terms[at + 1] * over
             for cue in range(CUES):
-                total += terms[at + 2 + cue] * (corrected[cue] + earlier[cue])
+                total += terms[at + 2 + cue] * (cues[cue] + earlier[cue])
             ratios.append(terms[at] + (total >> 9))
         score = min(ratios)
         if self._best is None or score > self._best[0]:
-            misspoken = score == ratios[WORDS] and cues[VOICE] >= LEAST_VOICE
-            self._best = score, corrected, misspoken
+            self._best = score, cues, ratios.index(score)
         return score
 
     def go_on(self) -> None:
@@ -91,7 +82,8 @@ class Evidence:
     def explain(self, score: "int | None", reason: str) -> "tuple[int | None, str]":
         """A refusal's score and reason, for the log."""
         if self._best:
-            return score, reason or ("wrong-digits" if self._best[2] else "")
+            misspoken = self._best[2] == WORDS and self._best[1][VOICE] >= LEAST_VOICE
+            return score, reason or ("wrong-digits" if misspoken else "")
         if self.recognised:
             return None, "no-answer"
         return (score, reason) if self.phrase is None else (self.phrase, "")

@@ -15,7 +15,8 @@ from voxlatch_unit.dialogue.digits import AFTER_PHRASE, ASKED
 from voxlatch_unit.speech import STRICTNESS
 from voxlatch_unit.speech import answer as unit
 from voxlatch_unit.speech.answer import ROWS, UNSURE
-from voxlatch_unit.speech.evidence import CORRECTIONS, LEAST_VOICE, TERMS, WAIT, Evidence
+from voxlatch_unit.speech.cues import GAP
+from voxlatch_unit.speech.evidence import LEAST_VOICE, TERMS, WAIT, Evidence
 from voxlatch_unit.speech.reference import RADIUS, Reference
 from voxlatch_unit.speech.upper_band import UPPER_WIDTH
 from voxlatch_unit.speech.verdict import Tally
@@ -42,7 +43,7 @@ _LONG_PAUSE = 6  # frames
 _TOO_ALIKE = 4  # in likeness
 _STRAY = 16  # a take is that much more like another digit
 
-Cues = tuple[int, ...]  # as in voxlatch_unit.speech.evidence
+Cues = tuple[int, int, int]  # as in voxlatch_unit.speech.evidence
 Cut = dict[int, list[Any]]  # by recording, the numbers of each digit's frames
 Words = dict[str, list[Floats]]  # by digit, the frames of each take
 
@@ -61,12 +62,10 @@ class Terms(NamedTuple):
     learning: int  # a book's threshold, by which the matcher judges whether to adapt it
     thresholds: list[int]  # by the answer's form
     ratios: list[list[list[int]]]  # by form and ratio: a bias, and the cues' weights
-    corrections: list[int]  # of the matcher's score
 
     def pack(self) -> bytes:
         forms = (np.r_[t, np.ravel(r)] for t, r in zip(self.thresholds, self.ratios, strict=True))
-        corrections = [*self.corrections, *[0] * CORRECTIONS][:CORRECTIONS]
-        return struct.pack(TERMS, BOOK, self.least_phrase, *np.concatenate([*forms]), *corrections)
+        return struct.pack(TERMS, BOOK, self.least_phrase, *np.concatenate([*forms]))
 
 
 class Heard(NamedTuple):
@@ -90,6 +89,7 @@ class Book:
     data: bytes  # as the unit holds it
     left_out: dict[int, str]  # the faults of the recordings that it does not use, by position
     warnings: list[str]
+    phrases: list[Floats]  # all the digits joined: each one's first take, then its second, and on
 
 
 def shipped_terms() -> Terms:
@@ -234,7 +234,7 @@ class Digits(Default):
                     weights, margin = template.confidences * confidences[met], unit.NO_MARGIN
                     if voice >= LEAST_VOICE:
                         margin = _margin(parts, likeness[met], weights, template.confidences)
-                    found[n].append(own.cues(voice, margin, [*map(int, warp.cues)]))
+                    found[n].append((voice, margin, int(warp.cues[GAP])))
         return found
 
     def _opened(self, book: bytes) -> unit.Book:
@@ -304,7 +304,7 @@ class Digits(Default):
             upper=upper if upper.any() else None,
         )
         data = self.terms.pack() + self._pack(template)
-        return Book(data, faults, self._confusions(dry, rows))
+        return Book(data, faults, self._confusions(dry, rows), _phrases(dry))
 
     def fault(self, said: Said) -> str | None:
         """Why a technician should ask for this again, as far as can be told from it alone."""

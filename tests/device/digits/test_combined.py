@@ -6,12 +6,14 @@ import numpy as np
 import pytest
 
 from tests import digits as real
-from tests.device.digits.test_visits import refusals
-from tests.rig import ANSWER, IMPOSTORS_ANSWER, SYNTHETIC, read, rig_of
+from tests.conftest import slow
+from tests.device.digits.test_visits import refusals, saying
+from tests.rig import ANSWER, IMPOSTORS_ANSWER, SYNTHETIC, Events, read, rig_of
+from tools.digits.trials import SETS
 from voxlatch import demo, firmware
 from voxlatch.demo import VOICES
 from voxlatch.speech import enrol
-from voxlatch.speech.digits import DIGITS
+from voxlatch.speech.digits import DIGITS, Said, joined, trimmed
 from voxlatch.sync import contents, room
 from voxlatch.verification import verifier
 from voxlatch_unit.storage import journal, records, voices
@@ -171,3 +173,32 @@ def test_on_a_full_unit_adaptations_give_way_and_nobody_is_left_out(rig):
         assert sum(room.blocks(s.size + 256 * s.fingerprints) for s in shares) <= 2 * most + 1
         counts.append(sum("phrase" in share.adapting for share in shares))
     assert counts[0] == most * 2 // 3 > counts[1] > counts[2]
+
+
+@slow
+def test_real_speakers_are_let_in_at_their_first_answer_and_how_soon(start, speech, tmp_path):
+    """Ten `arabic` words stand for the digits. Each answer begins 0.3 s after the beep."""
+    words, seconds, rig = SETS["arabic"][2], [], start()
+    people = sorted((speech / "phrases/arabic/record-options-rotate").iterdir())[::2]
+    for person in people:
+        takes = sorted(person.iterdir())
+        own = [
+            read(tuple(sorted((speech / "words/arabic" / w / person.name).iterdir())))
+            for w in words
+        ]
+        said = [
+            Said(digit, take) for digit, each in zip(DIGITS, own, strict=True) for take in each[:3]
+        ]
+        code = rig.site.customers.enrol(person.name, takes[:5], digits=said)[0].code
+        rig.sync()
+        seen = len(rig.sim.events)
+        rig.sim.do(*rig.enter(code), "mark")
+        asked = rig.sim.wait_for("challenge", phrase=True)["digits"]
+        answer = joined([trimmed(*read((takes[5],))), *(own[int(digit)][3] for digit in asked)])
+        rig.play(saying(tmp_path, answer), "keys *", "wait 130")
+        visit = Events(rig.sim.events[seen:])
+        seconds += [
+            (e["ms"] - visit.of("mark")[0]["ms"] + 160) / 1000 for e in visit.of("relay")[:1]
+        ]
+    print(f"From pressing # to the relay: {sorted(seconds)}")
+    assert len(seconds) >= 2  # of ten: the prompts are random
