@@ -40,8 +40,8 @@ _KNEES = {
 _FACTORS = {
     cues.SHARED: 1.15,
     cues.UPPER_SHARED: 1.3,
-    cues.COMMONNESS: 1.4,
-    CLARITY: 2,
+    cues.COMMONNESS: 1.2,
+    CLARITY: 4,
     AGREEMENT: 0.6,
 }
 _UPPER_CAUTION = 0.6  # nats, so that one threshold serves both bands and the lower alone

@@ -8,7 +8,9 @@ LIKENESS = const(0)  # of the rows and the frames that entered them: a Q4 mean b
 COMMONNESS = const(1)  # of those frames: a sound that everybody makes alike says less
 COLOUR = const(2)  # how far the tone is from the template's, which lowers anybody's likeness
 SHARED = const(3)  # how alike the mean directions are: a shared channel raises anybody's likeness
-MASKED = const(4)  # Q4: how much less confident the frames are than the template, as in noise
+# Q4: how much less confident the frames are than the template, as in noise. It counts only as far
+# as the upper band is heard: on a line, noise hides what tells a stranger's telephone apart.
+MASKED = const(4)
 UPPER_LIKENESS = const(5)  # three of those again, for the upper band
 UPPER_COMMONNESS = const(6)
 UPPER_SHARED = const(7)
@@ -61,7 +63,7 @@ def measure(
         sure += own
         expected += own * own
     missed = expected - sums[_HEARD] if expected > sums[_HEARD] else 0
-    cues[MASKED] = 16 * missed // (sure + 1)
+    cues[MASKED] = (16 * missed // (sure + 1)) * cues[UPPER_TRUST] >> 8
 
     # The gap is the greatest shortfall that any run of rows builds up.
     share = EXPECTED_SHARE * whole >> 4

@@ -15,6 +15,7 @@ from ..errors import VoxlatchError
 from ..link import Unit
 from ..site.customers import MOST_TAKES
 from ..speech import FEW_REJECTS, Decision, predicted_rejects, take_fault
+from ..speech.clustering import TwoVoicesError, require_one_voice
 
 TAKES = 5
 MORE_TAKES = 2  # that are added to an enrolment at least
@@ -117,7 +118,15 @@ def _record(
             takes.append(recording.samples)
             unlike, prompt = 0, "speak"
             if len(takes) == wanted:
-                return takes
+                try:
+                    require_one_voice(takes)
+                except TwoVoicesError as error:
+                    if trusted:
+                        raise
+                    tell(f"  {error} We begin again.")
+                    takes = []
+                else:
+                    return takes
     raise VoxlatchError(
         f"{_MOST_TRIES} tries gave no {wanted} good takes: "
         "find a quieter moment or an easier phrase, and enrol again."

@@ -10,15 +10,16 @@ from ..errors import BadTakesError
 from .default import Default
 from .default.enrolment import calibrated
 from .default.matching import split, warps
+from .digits import Book
 from .models import load, model_file
 from .phrase import Floats
 
-# Two groups are two voices if the mean score between them is under a limit. The limit is higher
-# where their cepstra differ more between the groups than within them, and lower for small groups,
-# which part by chance. `python -m tools.accuracy SPEECH voices` measures these.
-_LIMIT = -340  # for three takes and three
-_BY_CONTRAST = 1190  # for each unit of log distance
-_BY_SIZE = -1230  # of 1/m + 1/n
+# Two groups are two voices if the scores between them are under a limit. The limit is higher where
+# their cepstra differ more between the groups than within them, and lower for small groups, which
+# part by chance. `python -m tools.accuracy SPEECH voices` measures these.
+_LIMIT = -75  # for three takes and three
+_BY_CONTRAST = 1000  # for each unit of log distance
+_BY_SIZE = -1600  # of 1/m + 1/n
 _THREE_EACH = 2 / 3  # larger groups earn no more: one person's sittings differ too
 _LEAST_SCORE = -3000
 
@@ -29,24 +30,23 @@ class TwoVoicesError(BadTakesError):
 
 def require_one_voice(takes: Sequence[Samples]) -> None:
     """By the default model, whichever method the site uses."""
-    method = Default(model_file("default"))
-    heard = enumerate(map(method.analyse, takes), 1)
-    require_alike(
-        method.model, {n: take.parameters for n, take in heard if not take.fault}, "Takes"
-    )
+    heard = enumerate(map(Default(model_file("default")).analyse, takes), 1)
+    _require_alike({n: take.parameters for n, take in heard if not take.fault}, "Takes")
 
 
-def require_alike(model: bytes, phrases: Mapping[int, Floats], what: str) -> None:
-    """Raises TwoVoicesError if two or more of these, by number, are of each of two voices."""
-    if (
-        len(phrases) >= 4
-        and (group := parting(*compare_all(model, [*phrases.values()]))) is not None
-    ):
+def require_one_voice_of_digits(book: Book) -> None:
+    _require_alike(dict(enumerate(book.phrases, 1)), "Each digit's takes")
+
+
+def _require_alike(phrases: Mapping[int, Floats], what: str) -> None:
+    if len(phrases) < 4:  # two of each
+        return
+    group = parting(*compare_all(model_file("default"), [*phrases.values()]))
+    if group is not None:
         first, second = (_listed(np.compress(each, [*phrases])) for each in (group, ~group))
         raise TwoVoicesError(
-            f"{what} {first} seem to be of one voice and phrase, and {second} of another. "
-            "Record one person saying the same thing in one place, and give anybody else a name "
-            "of their own."
+            f"{what} {first} seem to be of one voice, and {second} of another. Record one person "
+            "saying the same words in one place, and give anybody else a name of their own."
         )
 
 
@@ -77,7 +77,8 @@ def parting(scores: Floats, distances: Floats) -> NDArray[np.bool_] | None:
     contrast = _between(distances, group) - _within(distances, group)
     smallness = max(1 / group.sum() + 1 / (~group).sum() - _THREE_EACH, 0)
     limit = _LIMIT + _BY_CONTRAST * contrast + _BY_SIZE * smallness
-    return group == group[0] if _between(scores, group) < limit else None
+    across = scores[np.ix_(group, ~group)]
+    return group == group[0] if (across.mean() + across.max()) / 2 < limit else None
 
 
 def _groups(scores: Floats) -> Iterator[NDArray[np.bool_]]:

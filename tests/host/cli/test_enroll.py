@@ -148,3 +148,13 @@ def test_five_takes_are_kept_if_no_more_come(rig, host, monkeypatch):
     rig.sim.do(*says(SYNTHETIC.takes))
     [enrolled] = host("enroll", "a", "--port", rig.sim.port, "--json").records
     assert rig.admits(enrolled["code"]) and rig.site.customers.get("a").phrase_only
+
+
+def test_a_guided_enrolment_begins_again_if_two_people_spoke(rig, host, speech):
+    shown, own = (sorted(speech.glob(f"phrases/studio/kids/{who}/*")) for who in ("s01", "s07"))
+    rig.site.config.set({"challenge": "phrase"})
+    rig.sim.do(*says([*shown[:2], *own[:3], *own]))
+    outcome = host("enroll", "a", "--port", rig.sim.port)
+    assert "Takes 1 and 2 seem to be of one voice" in outcome.out
+    assert len(rig.site.voices.takes(rig.site.customers.get("a").id)) == 5
+    assert rig.visit(rig.site.customers.get("a").code, *says(shown[3:])).decisions == [False] * 3

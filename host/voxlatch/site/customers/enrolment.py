@@ -81,16 +81,21 @@ class Enrolling(Invitations):
         **terms: Unpack[Terms],
     ) -> tuple[Customer, list[str], float | None]:
         """Also gives the per cent of their tries in quiet that would be refused, if known."""
+        from ...speech.clustering import require_one_voice, require_one_voice_of_digits
+
         parts = {part for part, said in (("phrase", takes), ("digits", digits)) if said is not None}
         known = self.known(name)
         name = known or name  # by id from here on, whatever becomes of the name
         self.check_name(name, replace, parts)
         learnt = None if digits is None else (digits, self._digits.learn(digits))
+        if learnt:
+            require_one_voice_of_digits(learnt[1])
         keep = partial(self._enrol, name, at, replace, parts, terms, learnt)
         if takes is None:
             return keep([], None)
         separate = self._voices.separate(takes)
         check_count(len(separate))
+        require_one_voice(separate)
         return self._voices.learn(known.id if known else 0, separate, partial(keep, separate))
 
     def _enrol(

@@ -129,13 +129,15 @@ class Warp(Scorer):
         evidence += np.bincount(rows, staying * self._likeness[frames, rows], len(sure))
         expected = down(down(EXPECTED_SHARE * whole / 16) * weights / 16)
         short = np.cumsum(np.r_[0, expected - evidence])
+        masked = down(16 * max(sure @ sure - heard.sum(), 0) / (sure.sum() + 1))
+        upper = self._upper_cues(entered)
         self.cues = [
             whole,
             down(16 * (heard @ commonness[entered]) / (heard.sum() + 1)),
             np.abs(tones - template.tone).sum(),
             _resemblance(template.directions, sure, directions[entered], confidence[entered], down),
-            down(16 * max(sure @ sure - heard.sum(), 0) / (sure.sum() + 1)),
-            *self._upper_cues(entered),
+            down(masked * upper[-1] / 256),
+            *upper,
             down((short - np.minimum.accumulate(short)).max() / (sure.sum() + 1)),
         ]
         return int(entered[0])
