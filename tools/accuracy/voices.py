@@ -1,7 +1,7 @@
 """How often an enrolment is refused as two voices: when it is of one, and when it is of two."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
@@ -45,7 +45,7 @@ def refusals(
 
 def enrolments(
     corpus: Corpus, heard: Condition, elsewhere: Condition, by_sex: bool
-) -> Iterator[tuple[str, Sequence[Floats]]]:
+) -> Iterator[tuple[str, Floats]]:
     """Of four to eight takes. `by_sex` is for `studio`, whose men have odd numbers."""
     method, random = Pipeline.shipped("default").method, np.random.default_rng(0)
     for speakers in corpus.phrases.values():
@@ -57,7 +57,7 @@ def enrolments(
                     said[who].append((here.parameters, there.parameters))
         for own in said.values():
             both = np.array(compare_all(method.model, [t[n] for n in (0, 1) for t in own]))
-            sizes = random.integers(4, len(own) + 1, _DRAWS) if len(own) >= 4 else []
+            sizes = random.integers(4, len(own) + 1, _DRAWS).tolist() if len(own) >= 4 else []
             for takes in sorted({tuple(sorted(random.permutation(len(own))[:n])) for n in sizes}):
                 moved = [*takes[:-2], *np.add(takes[-2:], len(own))]
                 yield ONE, both[np.ix_((0, 1), takes, takes)]
@@ -73,5 +73,5 @@ def enrolments(
             both = np.array(compare_all(method.model, first[:4] + second[:3]))
             for kind, (some, others) in MIXES.items():
                 if len(first) >= some and len(second) >= others:
-                    takes = [*range(some), *np.arange(others) + len(first[:4])]
+                    takes = (*range(some), *np.arange(others) + len(first[:4]))
                     yield kind, both[np.ix_((0, 1), takes, takes)]
