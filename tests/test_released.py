@@ -10,6 +10,7 @@ import pytest
 
 from tests import firmwares
 from tests.rig import SYNTHETIC, Events, Rig, read, recorded_cable, rig_of
+from voxlatch.audio import prompts
 from voxlatch.errors import VoxlatchError
 from voxlatch.sim import Simulator
 from voxlatch.site import Site
@@ -60,9 +61,16 @@ def test_a_stored_unit_serves_under_todays_firmware_once_it_has_todays_model(sto
         )
         rig.sync()
         assert rig.visit("0" * 10).prompts == ["wait"]
-        assert rig.visit(speaker.code, rig.genuine).on_for("relay") == 3000
+        answer = rig.genuine
+        if speaker.has_digits:  # which were the prompts' own, and are now asked for by default
+            for digit in "0123456789":
+                (stored / "digits" / digit).mkdir(parents=True)
+                prompt = Path(prompts.__file__).with_name(f"digit-{digit}.wav")
+                shutil.copy(prompt, stored / "digits" / digit)
+            answer = f"answer {stored / 'digits'} after {SYNTHETIC.genuine}"
+        assert rig.visit(speaker.code, answer).on_for("relay") == 3000
         assert [e.reason for e in rig.site.log.events()].count("unknown-code") == 5
-        events = rig.visit(speaker.duress_code, rig.genuine)
+        events = rig.visit(speaker.duress_code, answer)
         assert events.decisions == [True] and events.switched("duress") == [True]
 
 

@@ -102,7 +102,7 @@ def test_the_simulators_line_does_what_the_circuit_does(spice, line, battery, of
     world = World("line", lambda event: None)
     world.line_reversed = battery < 0
     world.drive(world.pins["hook"], off_hook)
-    player = Player(world, SimpleNamespace(bytes_read=0))
+    player = Player(world, SimpleNamespace(bytes_read=0, socket_uses=0))
     low = []
     for world.now in range(300):
         if world.now == 50:

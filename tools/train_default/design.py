@@ -51,10 +51,10 @@ def design() -> dict[str, Any]:
         "pitch_window": whole(2047 * window),
         "pitch_boost": whole(256 * overlaps[0] / overlaps),
         "pitch_knots": whole(256 * 2000 / np.geomspace(370, 75, KNOTS)),
-        "margins": [-60, 0, 110],
+        "margins": [-60, 0, 120],
         "lowest_pass": 200,
         "near_miss": 100,
-        "wholeness": [750, 32, -256],  # refuses about 2% of good tries
+        "wholeness": [720, 64, -256],  # refuses about 2% of good tries
         "clear_margin": 130,
         "echo_weight": 0.7,
     }

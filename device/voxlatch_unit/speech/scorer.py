@@ -9,13 +9,14 @@ together, the lesser of the two ratios decides.
 """
 
 from ..compat import TYPE_CHECKING, const, micropython
-from .cues import CUES, GAP, UPPER_TRUST
+from .cues import CUES, GAP, LIKENESS, UPPER_TRUST
 from .model import Model
 
 if TYPE_CHECKING:
     from typing import Any
 
 _LEAST_GAIN = const(6000)  # a row: a path with less has heard next to nothing
+_LEAST_LIKENESS = const(450)  # of the phrase: allowances alone can lift a path through silence
 _NEVER = const(1 << 29)
 
 
@@ -52,7 +53,7 @@ class Scorer:
         if not 0 <= self._measure(end) <= self._latest_start:
             return None
         score = self._score()
-        if score >= self.model.recognised:
+        if score >= self.model.recognised and self.cues[LIKENESS] >= _LEAST_LIKENESS:
             self._latest_start = min(self._latest_start, end)
         return score
 

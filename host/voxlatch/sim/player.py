@@ -20,6 +20,7 @@ _PATIENCE_SECONDS = 60  # of real time, for a technician to start `host enroll`
 _LINGER_SECONDS = 10  # for a host that is connected but silent, once the script is over
 _KEY_MS = 80
 _VERDICT_MS = 2000  # after the last sound
+_PROMPTED_MS = 2000  # within which a unit answers a code
 _MOST_RINGS = 10
 _DIGIT_PAUSE = 0.15  # seconds
 
@@ -33,6 +34,7 @@ class Player:
         self._visiting = False  # so that speech is for this visit, not for a technician to come
         self._busy = False
         self._flush_used = 0
+        self._keyed_at = 0  # the end of the last tones, until somebody speaks
         self._bytes_read = self._hosts = 0
         self._host_spoke_at = time.monotonic()
 
@@ -165,7 +167,7 @@ class Player:
         world, ear = self._world, self._world.ear
         if not (yield from self._turn(lambda: ear.listening and ear.flushes != self._flush_used)):
             return False
-        self._flush_used = ear.flushes
+        self._flush_used, self._keyed_at = ear.flushes, 0
         ear.say(samples := sound())
         world.emit("speech")
         given_up = world.now + len(samples) // signals.SAMPLES_A_MS + _VERDICT_MS
@@ -182,7 +184,7 @@ class Player:
         began = time.monotonic()
         while not come():
             if self._visiting and not self._world.idle():
-                yield POLL
+                yield REAL_TIME if self._held_for_a_host() else POLL
                 continue
             waited = time.monotonic() - max(began, self._host_spoke_at)
             holds_up = any(
@@ -193,6 +195,12 @@ class Player:
                 return False
             yield REAL_TIME
         return True
+
+    def _held_for_a_host(self) -> bool:
+        """Whether the unit holds a call in silence, as for a technician who is to record it."""
+        world = self._world
+        asked = world.voice.playing or world.now < self._keyed_at + _PROMPTED_MS
+        return bool(self._keyed_at) and self._port.connected and not asked
 
     # On the line.
 
@@ -218,6 +226,7 @@ class Player:
         ear.speech = signals.dtmf(keys)
         yield from self._until(lambda: not len(ear.speech))
         self._world.note_activity()
+        self._keyed_at = self._world.now
         return True
 
     def _hang_up(self, form: str) -> Steps:

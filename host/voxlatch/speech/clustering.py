@@ -21,6 +21,7 @@ _LIMIT = -75  # for three takes and three
 _BY_CONTRAST = 1000  # for each unit of log distance
 _BY_SIZE = -1600  # of 1/m + 1/n
 _THREE_EACH = 2 / 3  # larger groups earn no more: one person's sittings differ too
+_NEAREST = 7.5  # the log distance of two takes. Any less is a copy, which says nothing
 _LEAST_SCORE = -3000
 
 
@@ -74,7 +75,7 @@ def compare_all(model: bytes, phrases: Sequence[Floats]) -> tuple[Floats, Floats
 def parting(scores: Floats, distances: Floats) -> NDArray[np.bool_] | None:
     """The two groups that score least against each other, if they are two voices."""
     group = max(_groups(scores), key=lambda g: _within(scores, g) - 2 * _between(scores, g))
-    contrast = _between(distances, group) - _within(distances, group)
+    contrast = _between(distances, group) - _within(np.maximum(distances, _NEAREST), group)
     smallness = max(1 / group.sum() + 1 / (~group).sum() - _THREE_EACH, 0)
     limit = _LIMIT + _BY_CONTRAST * contrast + _BY_SIZE * smallness
     across = scores[np.ix_(group, ~group)]

@@ -8,6 +8,7 @@ from tests.rig import ANSWER, DIGIT_ROUNDS, SYNTHETIC, rig_of
 from voxlatch import audio
 from voxlatch.enrolling import recording
 from voxlatch.errors import VoxlatchError
+from voxlatch.link import Unit
 from voxlatch.speech import FEW_REJECTS
 
 
@@ -42,12 +43,19 @@ def test_nobody_is_recorded_without_a_yes(rig, host, typed):
 
 
 def test_a_caller_is_enrolled_over_the_line_in_under_two_minutes(host, tmp_path, monkeypatch):
-    monkeypatch.setattr("secrets.randbelow", lambda limit: 12345678 % limit)
+    monkeypatch.setattr(recording, "_CALL_WAIT_S", 30)
+    request, calls = Unit.request, []
+
+    def call_once_the_unit_has_the_code(unit, name, *rest, **fields):
+        reply = request(unit, name, *rest, **fields)
+        if name == "answer" and not calls:
+            calls.append(fields["code"])
+            rig.sim.do("ring", f"tones {calls[0]}#", *says(SYNTHETIC.takes), *DIGIT_ROUNDS, ANSWER)
+        return reply
+
+    monkeypatch.setattr(Unit, "request", call_once_the_unit_has_the_code)
     with rig_of(tmp_path, "line") as rig:
         rig.sync()
-        with rig.connect() as unit:
-            unit.request("answer", code="12345678")
-        rig.sim.do("ring", "tones 12345678#", *says(SYNTHETIC.takes), *DIGIT_ROUNDS, ANSWER)
         [enrolled] = host("enroll", "a", "--port", rig.sim.port, "--json").records
         began = [event["ms"] for event in rig.sim.events if event["event"] == "speech"]
         steps = np.diff(

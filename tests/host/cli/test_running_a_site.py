@@ -186,7 +186,7 @@ def test_a_lockdown_bites_in_the_middle_of_a_try_and_yields_to_nothing_else(rig,
     assert "LOCKDOWN" in host("status", "--port", "door-1").out
 
 
-def test_the_operator_gets_those_who_ask_or_say_nothing_and_no_code_that_begins_with_0(
+def test_the_operator_gets_those_who_ask_or_are_refused_and_no_code_that_begins_with_0(
     tmp_path, host
 ):
     with rig_of(tmp_path, "line") as rig:
@@ -198,13 +198,13 @@ def test_the_operator_gets_those_who_ask_or_say_nothing_and_no_code_that_begins_
         for keys, reason in (
             ("0", "asked"),
             ("0#", "asked"),
-            ("", "silence"),
             ("1" * 10 + "#", "refused"),
         ):
-            call = rig.play("ring", *[f"tones {keys}"] * bool(keys))
+            call = rig.play("ring", f"tones {keys}")
             assert [e["digits"] for e in call.of("dial")] == ["9"] and not call.of("relay")
             assert True not in call.decisions and "accepted" not in call.prompts
             assert rig.log()[-1] == ("operator", reason)
+        assert not rig.play("ring").of("dial")  # a dead call
         call = rig.visit("0123456789")
         assert call.switched("relay") == [True, False] and not call.of("dial")
 

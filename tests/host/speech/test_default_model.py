@@ -75,7 +75,7 @@ def test_false_rejects_on_real_calls(bench, speech, takes):
     assert bench.run(calls, Pipeline.shipped("default"), Protocol(takes)).rates.false_reject <= 20
 
 
-@pytest.mark.xfail(strict=True, reason="the EER is 5.3, one try of 76 over, and the Cllr 0.29")
+@pytest.mark.xfail(strict=True, reason="the Cllr is 0.29")
 @pytest.mark.parametrize("takes", sampled([5, 2], 2))
 def test_scores_part_the_speakers_of_real_calls(bench, speech, takes):
     calls = read_corpus(speech / "phrases" / "calls")
@@ -97,13 +97,8 @@ def test_strangers_of_the_same_sex_at_one_microphone_get_the_stated_rates(bench,
     assert result.rates.false_reject <= 5
 
 
-_OVER = pytest.mark.xfail(strict=True, reason="2.1% with this 8 kHz response; 0.3% with 16 kHz")
-
-
 @slow
-@pytest.mark.parametrize(
-    "place", ["8 kHz", "hallway", "porch", pytest.param("stairs", marks=_OVER)]
-)
+@pytest.mark.parametrize("place", ["8 kHz", "hallway", "porch", "stairs"])
 def test_they_get_no_more_at_8_khz_or_where_all_share_a_room(bench, speech, place):
     rooms = tuple(speech.glob(f"rooms/{place}.flac"))
     door = Condition(rooms=rooms, direct_db=6, narrowband=not rooms)
@@ -123,6 +118,12 @@ def test_the_upper_band_only_ever_adds_to_a_score(speech):
         assert not masked.accepted or whole.accepted
         gains.append(whole.score - cut.score)
     assert gains[0] > max(gains[1:])
+
+
+def test_the_quiet_before_a_phrase_is_not_taken_for_it(speech):
+    said = [*map(audio.as_samples, sorted(speech.glob("phrases/studio/kids/s10/*")))]
+    reference = enrol("default", said[:4] + said[5:], {}).reference
+    assert verify("default", reference, said[4]).accepted
 
 
 def test_a_part_left_out_is_the_reason_for_its_refusal(speech):
@@ -212,7 +213,6 @@ def test_numpy_scores_equal_the_units(rows, count, scatter):
     assert count == 300 or any(score for score, _ in scores)  # at 300, every path is too long
 
 
-@pytest.mark.xfail(strict=True, reason="one of the six scores is 64 apart")
 def test_fixed_point_scores_follow_the_floats(speech):
     customer, impostor = (takes(speech, "english", speaker) for speaker in (2, 3))
     # A pass ends a try at whichever path first gets there, so nobody passes here.
