@@ -34,7 +34,7 @@ class Player:
         self._visiting = False  # so that speech is for this visit, not for a technician to come
         self._busy = False
         self._flush_used = 0
-        self._keyed_at = 0  # the end of the last tones, until somebody speaks
+        self._keyed_at = 0  # the end of the last tones, until the unit answers them
         self._bytes_read = self._hosts = 0
         self._host_spoke_at = time.monotonic()
 
@@ -45,6 +45,8 @@ class Player:
             if self._port.hosts != self._hosts or not self._busy:  # not one that only keeps watch
                 self._visiting = False
             self._hosts = self._port.hosts
+        if self._world.voice.playing:
+            self._keyed_at = 0
         for steps, due in list(self._playing.items()):
             if due <= self._world.now:
                 try:
@@ -167,7 +169,7 @@ class Player:
         world, ear = self._world, self._world.ear
         if not (yield from self._turn(lambda: ear.listening and ear.flushes != self._flush_used)):
             return False
-        self._flush_used, self._keyed_at = ear.flushes, 0
+        self._flush_used = ear.flushes
         ear.say(samples := sound())
         world.emit("speech")
         given_up = world.now + len(samples) // signals.SAMPLES_A_MS + _VERDICT_MS
@@ -184,7 +186,8 @@ class Player:
         began = time.monotonic()
         while not come():
             if self._visiting and not self._world.idle():
-                yield REAL_TIME if self._held_for_a_host() else POLL
+                self._visiting = not self._held_for_a_host()
+                yield POLL
                 continue
             waited = time.monotonic() - max(began, self._host_spoke_at)
             holds_up = any(
@@ -198,9 +201,8 @@ class Player:
 
     def _held_for_a_host(self) -> bool:
         """Whether the unit holds a call in silence, as for a technician who is to record it."""
-        world = self._world
-        asked = world.voice.playing or world.now < self._keyed_at + _PROMPTED_MS
-        return bool(self._keyed_at) and self._port.connected and not asked
+        unanswered = 0 < self._keyed_at < self._world.now - _PROMPTED_MS
+        return unanswered and self._port.connected and "hook" in self._world.outputs
 
     # On the line.
 
