@@ -107,7 +107,7 @@ def test_doors_are_watched_and_worked(served, page):
     assert served.relay_moves()[-1] is False
     press(page, "End lockdown front")
     sees(page, "Back to normal")
-    assert not served.status.lockdown and served.logged("release")
+    until(lambda: not served.status.lockdown and served.logged("release"))
 
 
 def test_somebody_is_added_enrolled_suspended_and_removed(served, page, monkeypatch):
