@@ -1,8 +1,20 @@
-/* The firmware's hot loops, from its two loops.py, as plain C for tools/cycles.py to time. */
+/* The firmware's hot loops as plain C for tools/cycles.py to time. */
 
 #include <stdint.h>
 
-enum { FRAME = 240, AVERAGED = 31, SPAN = 96 };
+enum { FRAME = 240, AVERAGED = 31, SPAN = 96, BLOCK = 160 };
+
+void lift(int16_t *samples, int first, int shift)
+{
+    static const int32_t taps[] = {2599, -821, 441, -268, 164, -97, 52, -22};
+    for (int n = first + 15; n < first + 15 + 2 * BLOCK; n += 2) {
+        int32_t total = (1 << (shift - 1)) - samples[n] * 4096;
+        for (int k = 0; k < 8; k++)
+            total += taps[k] * (samples[n - 1 - 2 * k] + samples[n + 1 + 2 * k]);
+        total >>= shift;
+        samples[n] = total > 32767 ? 32767 : total > -32767 ? total : -32767;
+    }
+}
 
 void emphasise(const int16_t *restrict samples, int32_t *restrict signal, int count, int emphasis)
 {

@@ -8,6 +8,7 @@ Needs arm-none-eabi-gcc. The bytecode around the kernels is not counted: `host b
 import argparse
 import subprocess
 import tempfile
+from array import array
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ from voxlatch_unit.speech import (
     Model,
     Verifier,
     analyser,
+    bands,
     endpointer,
     front_end,
     hot,
@@ -39,16 +41,17 @@ from .armv6m import Core
 
 SOURCE = Path(hot.__file__).parent
 _SHARED = "loops_thumb", "spectrum", "endpointer"
+_BAND_SPLIT = "bands", "lifting_thumb"
 KERNEL_MODULES = {
-    "default": (*_SHARED, "pitch", "inputs", "network", "warp", "cues", "matcher", "bands"),
+    "default": (*_SHARED, *_BAND_SPLIT, "pitch", "inputs", "network", "warp", "cues", "matcher"),
     "cepstrum": (*_SHARED, "cepstrum/loops_thumb", "cepstrum/contours", "cepstrum/warp"),
 }
 CALLERS = {
-    "default": (analyser, endpointer, front_end, network, upper_band, matcher),
+    "default": (bands, analyser, endpointer, front_end, network, upper_band, matcher),
     "cepstrum": (analyser, endpointer, contours, cepstrum_matcher, cepstrum_warp),
 }
 _SHARED_HOT = [name for name, value in vars(hot).items() if callable(value)]
-HOT = {"default": _SHARED_HOT, "cepstrum": _SHARED_HOT + cepstrum_hot.__all__}
+HOT = {"default": [*_SHARED_HOT, "lift"], "cepstrum": _SHARED_HOT + cepstrum_hot.__all__}
 
 
 def chip(method: str, model: type[Core] = Core) -> tuple[Core, list[str]]:
@@ -103,9 +106,14 @@ def run(method: str, core: Core, names: list[str]) -> Run:
     *takes, test = (widened(demo_take(f"customer-{n}")) for n in range(1, 7))
     verifier = Verifier(Model(speech.model_file(method)))
     verifier.begin(speech.enrol(method, takes, {}).reference, b"", 1)
+    splitter, lower = bands.Splitter(), array("h", bytes(2 * BLOCK))
     with running_on(method, core, names):
-        heard = enumerate(audio.blocks(test), 1)
-        return Run(core, verifier, next(count for count, block in heard if verifier.hear(*block)))
+        for count, block in enumerate(audio.blocks(test), 1):
+            splitter.fresh[:] = array("h", audio.bands.join(audio.bands.paired(*block)))
+            splitter.split(lower)  # only to be counted
+            if verifier.hear(*block):
+                return Run(core, verifier, count)
+    raise RuntimeError("There was no verdict.")
 
 
 def race(method: str, model: type[Core] = Core) -> tuple[Run, dict[str, int]]:

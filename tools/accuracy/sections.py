@@ -16,7 +16,7 @@ from voxlatch.evaluation.corpus import Take
 from voxlatch.evaluation.result import Table
 from voxlatch.speech import METHODS
 
-from . import ablation, adaptation, default, door, people, phrases, praat, timing, voices
+from . import ablation, adaptation, default, delay, door, people, phrases, praat, timing, voices
 from .cells import eers, errors, pairs
 from .study import SETS, Study
 
@@ -162,6 +162,7 @@ def _stacked(tables: dict[str, Table]) -> Table:
 SECTIONS: dict[str, Callable[[Study], Table]] = {
     "neural": default.neural,
     "door": door.table,
+    "delay": delay.table,
     "default": default.thresholds,
     "people": people.table,
     "phrases": phrases.table,

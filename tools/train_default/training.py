@@ -88,6 +88,8 @@ class Trainer:
             for heard in Condition(), Condition(narrowband=True):
                 run = bench.run(studio, system, Protocol(takes, rotate=True), heard, heard)
                 bounds.append(bound(of_one_sex(run.trials), _STATED if takes < 5 else _AIMED))
+        noise = Condition(noises=tuple(sorted(self.corpus.glob("noise/*.flac"))), snr_db=15)
+        bounds.append(bound(bench.run(calls, system, test=noise).trials, _STATED))
         for room in sorted(self.corpus.glob("rooms/*.flac")):
             door = Condition(rooms=(room,), direct_db=6)
             run = bench.run(studio, system, Protocol(rotate=True), door, door)

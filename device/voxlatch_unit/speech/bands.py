@@ -10,38 +10,32 @@ no upper band. The lower is flat within 1 dB up to 4 kHz, and 28 dB down from 4.
 
 # mypy: disable-error-code="return"
 
+import sys
 from array import array
 
 from .. import BLOCK
-from ..compat import ALL, SPARE_BITS, const, micropython, ptr16, zeros
-from .hot import mix
+from ..compat import ALL, const, micropython, ptr16, zeros
 
-# 4/9 of P in Q12, so that no sum leaves 16 bits: a half-band filter under a Kaiser window (3.5).
-_HALF = [-10, 23, -43, 73, -119, 196, -365, 1155]
-TAPS = array("i", _HALF + _HALF[::-1])
+if sys.platform == "rp2":
+    from .lifting_thumb import lift
+else:
+    from .lifting import lift
+
 DELAY = const(15)  # of both bands, in their samples
 _BLOCK = const(160)
+_DONE = const(DELAY + 1)  # the first sample whose lifting this block finishes
+_PAST = const(_DONE + 2 * DELAY)
 
 
 @micropython.viper
-def _predict(sound: ptr16, mixed: ptr16, details: ptr16) -> object:
-    """What interpolation misses of each odd sample. It saturates."""
-    short = int(SPARE_BITS) + 16
-    for i in range(_BLOCK):
-        odd = sound[2 * i + DELAY] << short >> short
-        value = (odd >> 1) - ((mixed[i] << short >> short) * 9 >> 3)
-        details[DELAY + i] = 32767 if value > 32767 else value if value > -32767 else -32767
-
-
-@micropython.viper
-def _update(sound: ptr16, mixed: ptr16, details: ptr16, upper: ptr16) -> object:
-    """Makes `mixed` the lower band. Negating every other detail puts 4 kHz at the upper's 0 Hz."""
-    short = int(SPARE_BITS) + 16
-    for i in range(_BLOCK):
-        value = (sound[2 * i] << short >> short) + ((mixed[i] << short >> short) * 9 >> 2)
-        mixed[i] = 32767 if value > 32767 else value if value > -32768 else -32768
-        value = details[i + 8] << short >> short
-        upper[i] = 0 - value if i & 1 else value
+def _deal(samples: ptr16, lower: ptr16, upper: ptr16) -> object:
+    """Lifting leaves both negated. Negating every other detail puts 4 kHz at the upper's 0 Hz."""
+    for i in range(0, _BLOCK, 2):
+        at = _DONE + 2 * i
+        lower[i] = 0 - samples[at]
+        upper[i] = 0 - samples[at + 1]
+        lower[i + 1] = 0 - samples[at + 2]
+        upper[i + 1] = samples[at + 3]
 
 
 class Splitter:
@@ -51,21 +45,13 @@ class Splitter:
     """
 
     def __init__(self) -> None:
-        # Each stream is the end of its past, then what is new.
-        self._samples = samples = memoryview(zeros("h", 2 * (DELAY + BLOCK)))
-        self._old_samples, self._last_samples = samples[: 2 * DELAY], samples[2 * BLOCK :]
-        self.fresh = samples[2 * DELAY :]
-        self._signal = details = memoryview(zeros("h", DELAY + BLOCK))
-        self._old_signal, self._last_signal = details[:DELAY], details[BLOCK:]
-        self._first_shape = array("i", [0, 2, 2, len(TAPS), 0, 1, BLOCK])
-        self._second_shape = array("i", [0, 1, 1, len(TAPS), 0, 1, BLOCK])
+        self._samples = samples = memoryview(zeros("h", _PAST + 2 * BLOCK))
+        self._old_samples, self._last_samples = samples[:_PAST], samples[2 * BLOCK :]
+        self.fresh = samples[_PAST:]
         self.upper = zeros("h", BLOCK)
 
     def split(self, lower: array) -> None:
-        samples, details = self._samples, self._signal
-        mix(samples, TAPS, lower, self._first_shape)
-        _predict(samples, lower, details)
-        mix(details, TAPS, lower, self._second_shape)
-        _update(samples, lower, details, self.upper)
+        lift(self._samples, _DONE, 13)
+        lift(self._samples, _DONE - DELAY, 12)
+        _deal(self._samples, lower, self.upper)
         self._old_samples[ALL] = self._last_samples
-        self._old_signal[ALL] = self._last_signal

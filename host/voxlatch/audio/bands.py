@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxlatch_unit import RATE, WIDE_RATE
-from voxlatch_unit.speech.bands import TAPS
 
 Samples = NDArray[Any]  # 16-bit integers at 8 kHz, or WIDEBAND
 WIDEBAND = np.dtype([("lower", "<i2"), ("upper", "<i2")])
+_HALF_TAPS = [-22, 52, -97, 164, -268, 441, -821, 2599]  # Q12, as in the unit's lift()
 
 
 def lower(samples: Samples) -> Samples:
@@ -35,8 +35,8 @@ def paired(low: Samples, high: Samples | None) -> Samples:
 def split(sound: NDArray[np.int16]) -> Samples:
     """The bands of 16 kHz sound."""
     even, odd = sound[: len(sound) // 2 * 2].reshape(-1, 2).astype(np.int64).T
-    details = ((odd >> 1) - _prediction(even)).clip(-32767, 32767)
-    return paired((even + _update(details)).clip(-32768, 32767), _mirrored(details))
+    details = -(_prediction(even) - (odd << 12) + 4096 >> 13).clip(-32767, 32767)
+    return paired((even + _update(details)).clip(-32767, 32767), _mirrored(details))
 
 
 def join(samples: Samples) -> NDArray[np.int16]:
@@ -44,7 +44,7 @@ def join(samples: Samples) -> NDArray[np.int16]:
     high = upper(samples)
     details = np.zeros(len(samples), np.int64) if high is None else _mirrored(high.astype(np.int64))
     even = (lower(samples) - _update(details)).clip(-32768, 32767)
-    odd = 2 * (details + _prediction(even))
+    odd = 2 * details + (_prediction(even) + 2048 >> 12)
     return np.column_stack([even, odd]).ravel().clip(-32768, 32767).astype(np.int16)
 
 
@@ -60,16 +60,18 @@ def from_pcm(sound: NDArray[np.int16] | bytes, rate: int) -> Samples:
 
 
 def _prediction(even: NDArray[np.int64]) -> NDArray[np.int64]:
-    return _mixed(np.r_[even[:1].repeat(7), even, even[-1:].repeat(8)], len(even)) * 9 >> 3
+    """Of the odd samples, in Q12."""
+    return _interpolated(np.r_[even[:1].repeat(7), even, even[-1:].repeat(8)], len(even))
 
 
 def _update(details: NDArray[np.int64]) -> NDArray[np.int64]:
-    return _mixed(np.pad(details, (8, 7)), len(details)) * 9 >> 2
+    return _interpolated(np.pad(details, (8, 7)), len(details)) + 2047 >> 12
 
 
-def _mixed(values: NDArray[np.int64], count: int) -> NDArray[np.int64]:
-    sums = np.correlate(values.astype(np.float64), TAPS)[:count] if count else values[:0]
-    return sums.astype(np.int64) + 2048 >> 12
+def _interpolated(values: NDArray[np.int64], count: int) -> NDArray[np.int64]:
+    taps = _HALF_TAPS + _HALF_TAPS[::-1]
+    sums = np.correlate(values.astype(np.float64), taps)[:count] if count else values[:0]
+    return sums.astype(np.int64)
 
 
 def _mirrored(details: NDArray[np.int64]) -> NDArray[np.int64]:

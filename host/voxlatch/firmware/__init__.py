@@ -23,7 +23,8 @@ KINDS = ("door", "line")
 ARCHIVES = {"firmware.zip": 32, "link.zip": 5}  # the blocks of flash that each may take
 
 _ONLY_FOR = {
-    "door": "dialogue/door.py dialogue/reader.py osdp/* i2s.py keypad.py rs485.py wiegand.py",
+    "door": "dialogue/door.py dialogue/reader.py osdp/* i2s.py keypad.py rs485.py wiegand.py "
+    "bands.py lifting*.py",
     "line": "dialogue/line.py dialogue/ringing.py tones/* analogue.py",
 }
 _FOR_A_RADIO = ("wifi/*", "radio.py")

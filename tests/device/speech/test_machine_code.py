@@ -157,6 +157,7 @@ def test_a_whole_verification_against_its_budget_and_against_c(program, method, 
     assert ours.share <= share
     ratios = {name: ours.core.cycles[name] / count for name, count in best_c.items()}
     assert len(ratios) >= 7 and max(ratios.values()) <= 0.9, ratios
+    assert max(ratios.get(name, 0) for name in ("lift", "correlate", "project")) <= 0.6, ratios
 
 
 def test_cycle_budgets(core):
@@ -199,7 +200,7 @@ def test_the_network_front_end_on_speech_and_extremes(default_core):
 
 
 def test_the_band_split_on_extremes(default_core):
-    splitter, kernels = bands.Splitter(), ("mix", "_predict", "_update")
+    splitter, kernels = bands.Splitter(), ("lift", "_deal")
     with checked(default_core, bands, *kernels):
         for sound in voices.extremes().reshape(-1, 800)[:, 160:480]:
             splitter.fresh[:] = array("h", sound.tobytes())

@@ -8,6 +8,7 @@ import pytest
 import soundfile
 
 from tests.rig import Events, Rig, read, real_voices
+from tools.accuracy import delay
 from voxlatch import audio, firmware
 from voxlatch.bench import bench, phrase_of
 from voxlatch.errors import VoxlatchError
@@ -60,10 +61,7 @@ def laptop_scores(site, *paths):
 
 
 def last_sound_ms(path):
-    """The end of the last 10 ms within 30 dB of the loudest."""
-    [samples] = read((path,))
-    levels = samples[: len(samples) // 80 * 80].reshape(-1, 80).std(axis=1)
-    return 10 * (np.flatnonzero(levels > levels.max() / 32)[-1] + 1)
+    return delay.last_sound_ms(audio.read(path))
 
 
 def measure(rig, host):

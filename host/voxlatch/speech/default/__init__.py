@@ -83,6 +83,13 @@ class Default(Method):
                 return bytes(matcher.adapt() or adaptation)
         return adaptation
 
+    def frames_until_accepted(self, reference: bytes, take: Take) -> int | None:
+        threshold, [scores] = self._scores(reference, b"", [take])
+        heard = enumerate(scores, 1)
+        return next(
+            (n for n, (score, _) in heard if score is not None and score >= threshold), None
+        )
+
     def echoed(self, take: Take) -> Floats:
         """Its parameters, had it been said in a made-up room."""
         samples, found = take.source
