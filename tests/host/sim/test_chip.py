@@ -19,8 +19,21 @@ from voxlatch.verification import verifier
 from voxlatch_unit import BLOCK
 from voxlatch_unit.storage.roster import MOST_CUSTOMERS
 
-# 25 kB must be free. A door can do without that much, but a line needs some of it for the link.
-WITHHELD = {"door": 25_000, "line": 0}
+# The promise is that a unit works with the floor free. A door does with less, so it loses as much
+# as the floor. A line is left with just the floor, by `squeeze`.
+FLOOR = heap.FLOOR
+
+
+def withholding(size):
+    return {"boot.py": b"withheld = bytearray(%d)" % size}
+
+
+def squeeze(rig):
+    with rig.connect() as unit:
+        unit.restart()  # which unloads the bench
+        unit.write_all(withholding(unit.description["heap_free"] - FLOOR))
+        unit.restart()
+        assert abs(unit.description["heap_free"] - FLOOR) < 1000
 
 
 @pytest.fixture
@@ -29,10 +42,10 @@ def blank(uf2, speech, site, monkeypatch):
     shipped = firmware.files
 
     def files(kind, *target):
-        return {"boot.py": b"withheld = bytearray(%d)" % WITHHELD[kind]} | shipped(kind, *target)
+        return (withholding(FLOOR) if kind == "door" else {}) | shipped(kind, *target)
 
     monkeypatch.setattr(firmware, "files", files)
-    monkeypatch.setattr(heap, "FLOOR", heap.FLOOR - max(WITHHELD.values()))
+    monkeypatch.setattr(heap, "FLOOR", 0)
     voices = real_voices(speech)
     voices = replace(voices, genuine=voices.genuine.with_stem("08"))  # either model accepts it
     with ExitStack() as stack:
@@ -194,6 +207,7 @@ def test_a_line_from_a_blank_pico_to_a_transferred_call(blank, host, capsys):
     with capsys.disabled():
         print(figures)
 
+    squeeze(rig)
     call = rig.visit(enrolled["code"], rig.impostor, rig.genuine)
     assert call.prompts == ["enter-code", "speak", "again", "accepted"]
     assert call.decisions == [False, True]
@@ -208,7 +222,7 @@ def test_a_line_from_a_blank_pico_to_a_transferred_call(blank, host, capsys):
         assert unit.description["dropped_samples"] == 0
         unit.request("repl")
     rig.play("wait 10")  # longer than the watchdog would allow
-    assert boots(rig.sim) == 3  # blank, installed, given its model
+    assert boots(rig.sim) == 5  # blank, installed, given its model, and twice to squeeze it
 
 
 def test_the_longest_phrase_adapts_on_a_full_line_unit(blank, host, tmp_path):
@@ -218,9 +232,10 @@ def test_the_longest_phrase_adapts_on_a_full_line_unit(blank, host, tmp_path):
     customer, _ = rig.site.customers.enrol("slow", [phrase_of(4, n) for n in range(1, 6)])
     soundfile.write(tmp_path / "take.wav", phrase_of(4, 6), 8000)
     succeeds(host("install", "--port", rig.sim.port, "--unit", "line"))
+    squeeze(rig)
     assert rig.visit(customer.code, f"say {tmp_path / 'take.wav'}").decisions == [True]
     assert ("adapted", "") in rig.log()
     with rig.connect() as unit:
         assert unit.description["dropped_samples"] == 0
-        assert unit.description["heap_free"] >= 25_000
-    assert boots(rig.sim) == 3
+        unit.write_all({"probe": bytes(20_000)})  # an upload must still fit
+    assert boots(rig.sim) == 5
