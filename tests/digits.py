@@ -5,9 +5,10 @@ from functools import cache
 import soundfile
 
 from voxlatch import audio
+from voxlatch.audio.words import joined, trimmed
 from voxlatch.enrolling.recording_digits import ROUNDS
 from voxlatch.speech import enrol
-from voxlatch.speech.digits import DIGITS, Digits, Said, joined, trimmed
+from voxlatch.speech.digits import DIGITS, DigitEnroller, Said
 from voxlatch_unit import RATE
 
 
@@ -21,8 +22,8 @@ def enrolment(speech, speaker=0):
 
 
 @cache
-def book(speech, speaker=0):
-    return Digits().book(enrolment(speech, speaker)).data
+def digit_file(speech, speaker=0):
+    return DigitEnroller().digit_file(enrolment(speech, speaker)).data
 
 
 def phrases(speech, speaker=0):

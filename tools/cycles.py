@@ -16,6 +16,8 @@ from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
+import numpy as np
+
 from voxlatch import audio, speech
 from voxlatch.speech.vectors import demo_take, widened
 from voxlatch_unit import BLOCK, RATE
@@ -109,7 +111,7 @@ def run(method: str, core: Core, names: list[str]) -> Run:
     splitter, lower = bands.Splitter(), array("h", bytes(2 * BLOCK))
     with running_on(method, core, names):
         for count, block in enumerate(audio.blocks(test), 1):
-            splitter.fresh[:] = array("h", audio.bands.join(audio.bands.paired(*block)))
+            splitter.fresh[:] = array("h", audio.bands.join(np.array(block[0])))
             splitter.split(lower)  # only to be counted
             if verifier.hear(*block):
                 return Run(core, verifier, count)

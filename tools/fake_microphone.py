@@ -14,7 +14,8 @@ from playwright.sync_api import Page, Playwright
 
 from voxlatch import audio
 from voxlatch.audio import Samples, bands
-from voxlatch.speech.digits import DIGITS, joined
+from voxlatch.audio.words import joined
+from voxlatch.speech.digits import DIGITS
 
 # The fake device reads its file when it is opened, and the page opens it again if it is unplugged.
 # This also notes when the last loud sound left the microphone, and when a verdict showed.

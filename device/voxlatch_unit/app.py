@@ -14,7 +14,7 @@ from .dialogue.challenge import Challenge
 from .drivers import clock, system
 from .drivers.board import DoorBoard, LineBoard
 from .link import update
-from .link.care import Care
+from .link.admin import Admin
 from .link.orders import Orders
 from .link.requests import Requests
 from .link.server import Server
@@ -111,7 +111,7 @@ class Unit:
     def _build_requests(self) -> Requests:
         return Requests(
             self._updates,
-            Care(self._time, self.journal, self._describe, self._state),
+            Admin(self._time, self.journal, self._describe, self._state),
             Orders(self._lock, self.journal, lambda: self._ready() and not self._wiring),
             self,
         )
@@ -217,7 +217,7 @@ class Unit:
     def _take_upload(self, path: str) -> None:
         """Put a file that the site has just sent in its place, and act on it."""
         if path.startswith("voices/"):
-            voices.bequeath(path, flash.INCOMING)
+            voices.carry_over_adaptations(path, flash.INCOMING)
         elif path == roster.PATH and uses.damaged():
             try:  # only the codes that the unit already had can have been used
                 uses.keep_only(roster.entries(self._customers.load_roster()))

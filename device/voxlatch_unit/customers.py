@@ -37,7 +37,7 @@ class Customers:
             self.fault = f"{type(error).__name__}: {error}"  # the link runs, for a sync to mend it
         self.model_heap = free - system.heap_free()
         self._path = ""  # the file of the last customer expected
-        self._voice: voices.Voice | None = None  # their reference or book, whichever is loaded
+        self._voice: voices.Voice | None = None  # their reference or their digit file
         self._phrase_id = b""
         self._expecting = False
         self._learnt: dict[bytes, Bytes] = {}  # adaptations by id, which wait for the try to pass
@@ -91,13 +91,13 @@ class Customers:
         return verifier
 
     def _begin(self, verifier: Verifier, carried: int, digits: str, phrase: bool) -> None:
-        evidence, book = None, voices.load(self._path, self._buffer, True) if digits else None
-        if book:
-            from .speech.answer import Answer, Book
+        evidence, digit_file = None, voices.load(self._path, self._buffer, True) if digits else None
+        if digit_file:
+            from .speech.answer import Answer, DigitFile
             from .speech.evidence import Evidence
 
-            Book(verifier.model, book.reference)  # a fault must show now, and not during the try
-            evidence = Evidence(book.reference, phrase)
+            DigitFile(verifier.model, digit_file.reference)  # so that a fault shows before the try
+            evidence = Evidence(digit_file.reference, phrase)
         elif not phrase:
             raise RecordError("no-digits")
         if phrase:
@@ -110,7 +110,7 @@ class Customers:
             if evidence:
                 evidence.phrase_threshold = threshold
         if evidence:
-            answer = Answer(verifier.matcher, evidence, digits, self._fetch_book)
+            answer = Answer(verifier.matcher, evidence, digits, self._fetch_digit_file)
             verifier.begin_answer(answer, self._strictness, carried)
 
     def expect_more(self, carried: int, digits: str) -> None:
@@ -135,12 +135,12 @@ class Customers:
     def _adaptation(self, voice: voices.Voice) -> memoryview:
         return voice.adaptation if self._settings["adapt"] else voice.adaptation[:0]
 
-    def _fetch_book(self) -> "tuple[memoryview, memoryview] | None":
+    def _fetch_digit_file(self) -> "tuple[memoryview, memoryview] | None":
         try:
-            book = self._voice = voices.load(self._path, self._buffer, True)
+            digit_file = self._voice = voices.load(self._path, self._buffer, True)
         except RecordError:
             return None
-        return (book.reference, self._adaptation(book)) if book else None
+        return (digit_file.reference, self._adaptation(digit_file)) if digit_file else None
 
     def learn(self, hold: bool) -> None:
         """From the answer that has just passed. With `hold`, the buffer is needed again first."""

@@ -13,7 +13,7 @@ from .audio import Samples, bands
 from .demo import VOICES
 from .link import Unit
 from .speech import replay
-from .sync import room
+from .sync import capacity
 
 PHRASE_SECONDS = 2.5
 _LEAD_IN = 15 * BLOCK
@@ -48,7 +48,9 @@ def bench(
     *takes, tried = (bands.paired(p, p if unit.kind == "door" else None) for p in phrases)
     # It is a pass that is timed, so the try is one of the reference's takes, with no fingerprint.
     reference = speech.enrol(method, [*takes[1:], tried], {}).reference
-    heard = [replay.fingerprint(take) for take in takes] * (room.MOST_FINGERPRINTS // len(takes))
+    heard = [replay.fingerprint(take) for take in takes] * (
+        capacity.MOST_FINGERPRINTS // len(takes)
+    )
     upload = b"".join(records.pieces("reference", bytes(voices.ENROLMENT_SIZE), reference))
     upload += (phrases[-1] // 256 + 128).astype(np.uint8).tobytes()
     upload += b"".join(heard) + fingerprints.trailer(len(heard), len(heard))

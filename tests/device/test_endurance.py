@@ -7,7 +7,7 @@ from tests.conftest import THOROUGH, slow
 from tests.rig import rig_of
 from voxlatch import firmware, speech
 from voxlatch.bench import phrase_of
-from voxlatch.sync import room
+from voxlatch.sync import capacity
 from voxlatch_unit.storage import journal, voices
 
 VISITS = 2000 if THOROUGH else 100
@@ -71,7 +71,7 @@ def fill_with_longest_phrases(door, monkeypatch, tmp_path, promised):
     enrolment = speech.enrol("default", takes, {})
     monkeypatch.setattr(speech, "enrol", lambda *_: enrolment)
     record = door.site.units.get(door.sync().unit)
-    most, codes = room.most_voices(door.site, record), room.most_codes(record)
+    most, codes = capacity.most_voices(door.site, record), capacity.most_codes(record)
     customers = [door.site.customers.enrol(str(n), takes[:2])[0] for n in range(most)]
     for number in range(most, codes):
         door.site.customers.enrol(str(number), None)
@@ -83,11 +83,12 @@ def fill_with_longest_phrases(door, monkeypatch, tmp_path, promised):
     left = facts(door)
     print(f"free: {left['flash_free']} bytes of flash and {left['heap_free']} of heap")
     assert events.decisions == [True]
-    grown = most * (room.blocks(voices.FILE_LIMIT) - room.blocks(len(enrolment.reference) + 20))
-    installed = firmware.files(door.kind, left["mpy"])
-    grown += sum(n - room.blocks(len(installed[path])) for path, n in firmware.ARCHIVES.items())
-    update = sum(firmware.ARCHIVES.values())
-    print(
-        f"{most} voices, and {left['flash_free'] // room.BLOCK - grown - update} blocks to work in"
+    grown = most * (
+        capacity.blocks(voices.FILE_LIMIT) - capacity.blocks(len(enrolment.reference) + 20)
     )
-    assert left["flash_free"] // room.BLOCK >= grown + update + room.WORKING_BLOCKS
+    installed = firmware.files(door.kind, left["mpy"])
+    grown += sum(n - capacity.blocks(len(installed[path])) for path, n in firmware.ARCHIVES.items())
+    update = sum(firmware.ARCHIVES.values())
+    spare = left["flash_free"] // capacity.BLOCK - grown - update
+    print(f"{most} voices, and {spare} blocks to work in")
+    assert spare >= capacity.WORKING_BLOCKS

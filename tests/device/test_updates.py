@@ -16,7 +16,7 @@ from voxlatch.link import staging
 from voxlatch.link import unit as link_unit
 from voxlatch.link.connection import Connection
 from voxlatch.sim.world import World
-from voxlatch.sync import room
+from voxlatch.sync import capacity
 from voxlatch_unit.link import frames
 from voxlatch_unit.storage import records, voices
 
@@ -66,7 +66,7 @@ def test_a_pico_2s_loader_differs_only_in_its_register():
 def test_the_program_fits_the_flash_that_is_kept_for_it(kind, mpy):
     files = firmware.files(kind, mpy)
     for path, blocks in firmware.ARCHIVES.items():
-        assert room.blocks(len(files[path])) <= blocks, path
+        assert capacity.blocks(len(files[path])) <= blocks, path
 
 
 def test_good_firmware_is_kept_after_its_trial(door, tmp_path):
@@ -94,8 +94,8 @@ def test_a_model_too_old_for_the_new_firmware_fails_no_trial_and_is_replaced(
             unit.restart()
             assert not unit.description["ready"]
         if not room_for_both:
-            monkeypatch.setattr(room, "WORKING_BLOCKS", 10**9)
-            monkeypatch.setattr(room, "most_voices", lambda *_: 1)
+            monkeypatch.setattr(capacity, "WORKING_BLOCKS", 10**9)
+            monkeypatch.setattr(capacity, "most_voices", lambda *_: 1)
         with shipping(changed(tmp_path, at_start("pass"))):
             synced = install(rig.site, rig.sim.port)
         assert {"model", path} <= set(synced.sent)
@@ -238,7 +238,7 @@ def test_a_release_may_add_a_pin_and_raise_the_protocol(door, tmp_path, monkeypa
 
 def test_a_fault_in_a_request_is_a_crash_and_is_logged_by_its_whole_name(tmp_path):
     faults = "{77: lambda: None + 1, 78: lambda: 1 // 0}.get(call.message['first'], int)()"
-    package = changed(tmp_path, ("link/care.py", "log = self._log", f"{faults}; log = self._log"))
+    package = changed(tmp_path, ("link/admin.py", "log = self._log", f"{faults}; log = self._log"))
     with shipping(package), rig_of(tmp_path) as rig:
         for first in (77, 78):
             with rig.connect() as unit:
@@ -296,7 +296,7 @@ def test_a_line_on_a_pico_2_updates_and_leaves_the_radios_pins_alone(
     with rig_of(tmp_path, "line", board=board) as rig:
         with shipping(changed(tmp_path, at_start("pass"))):
             install(rig.site, rig.sim.port)
-        assert mode(rig) == "service" and room.most_codes(rig.site.units.all()[0]) == 500
+        assert mode(rig) == "service" and capacity.most_codes(rig.site.units.all()[0]) == 500
     assert driven & {23, 24, 25, 29} == pins
 
 

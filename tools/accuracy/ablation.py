@@ -17,10 +17,10 @@ from .study import FOLDS, TRAINING_SETS, Study, other_folds, speakers_of
 
 _CUES = {
     "(nothing)": [],
-    "The upper band": [cues.UPPER_LIKENESS],
-    "The shared channel": [cues.SHARED, cues.UPPER_SHARED],
+    "The upper band": [cues.UPPER_SIMILARITY],
+    "The shared channel": [cues.SHARED_CHANNEL, cues.UPPER_SHARED_CHANNEL],
     "Commonness": [cues.COMMONNESS, cues.UPPER_COMMONNESS],
-    "The difference in spectrum": [cues.COLOUR],
+    "The difference in spectrum": [cues.CHANNEL_MISMATCH],
     "Masking": [cues.MASKED],
     "The takes' agreement and clarity": TRAITS,
 }
@@ -37,7 +37,7 @@ def _variants(study: Study) -> Iterator[tuple[str, bytes]]:
     for name, without in _CUES.items():
         yield name, trainer.model(other_folds(0), without)
     whole = study.model("default", 0)
-    lenient = settings(whole) | {"wholeness": [0, 256, 0]}
+    lenient = settings(whole) | {"completeness": [0, 256, 0]}
     yield "The ratio for a whole phrase", pack_model(lenient, load(whole).weights)
 
 

@@ -17,7 +17,7 @@ from .study import TRAINING_SETS, Study
 
 _OFTEN = 25  # per cent of their tries
 _TERMS = (
-    "Likeness, less commonness",
+    "Similarity, less commonness",
     "Spectrum and masking",
     "Shared channel",
     "Whole phrase",
@@ -56,7 +56,7 @@ def _points(method: Default, reference: bytes, take: Take) -> list[float]:
     [warp] = warps(model, template, [take.frames], np.floor)
     score, (least, most) = warp.best_score(), np.transpose(model.cue_limits)
     each = (np.clip(warp.cues[: cues.CUES], least, most) - least) * model.cue_weights / 256
-    voice = each[cues.LIKENESS] + each[cues.COMMONNESS]
-    upper = score + warp.forfeit - each.sum() - template.bias
-    place = each[cues.COLOUR] + each[cues.MASKED]
-    return [voice, place, each[cues.SHARED], -warp.forfeit, upper, template.bias]
+    voice = each[cues.SIMILARITY] + each[cues.COMMONNESS]
+    upper = score + warp.penalty - each.sum() - template.bias
+    place = each[cues.CHANNEL_MISMATCH] + each[cues.MASKED]
+    return [voice, place, each[cues.SHARED_CHANNEL], -warp.penalty, upper, template.bias]

@@ -1,1 +1,1 @@
-"""Fits the terms of prompted digits to the default model, and measures them."""
+"""Fits the calibration of prompted digits to the default model, and measures them."""

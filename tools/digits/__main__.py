@@ -1,10 +1,10 @@
-"""Fits the terms of prompted digits to the default model, or measures them.
+"""Fits the calibration of prompted digits to the default model, or measures them.
 
     python -m tools.digits SPEECH fit
     python -m tools.digits SPEECH table
     python -m tools.digits SPEECH splices
 
-`fit` writes speech/digits.json, from `arabic` and `mandarin`. `studio` can only raise its
+`fit` writes digits/calibration.json, from `arabic` and `mandarin`. `studio` can only raise its
 thresholds, and `english` plays no part. `table` writes the rates into docs/security.md. `splices`
 prints whether fingerprints would know digits that were cut from earlier answers. All are seeded.
 """
@@ -14,9 +14,8 @@ import json
 import re
 from pathlib import Path
 
-from voxlatch import speech
 from voxlatch.evaluation import Condition
-from voxlatch.speech.digits import TERMS_FILE, Digits, Terms
+from voxlatch.speech.digits import Calibration, DigitEnroller, calibration
 from voxlatch.speech.models import settings
 
 from . import fitting, tables, trials
@@ -27,10 +26,10 @@ _ANSWERS = 15  # of five digits, by each speaker
 _UNDER_THRESHOLD = 600  # a score that a path through only part of a phrase seldom reaches
 
 
-def fit(folder: Path) -> Terms:
-    method = Digits()
+def fit(folder: Path) -> Calibration:
+    method = DigitEnroller()
     threshold = settings(method.model)["enrolment"]["threshold"]
-    method.terms = method.terms._replace(least_phrase=threshold - _UNDER_THRESHOLD)
+    method.calibration = method.calibration._replace(least_phrase=threshold - _UNDER_THRESHOLD)
     conditions, sets, alone = trials.conditions(folder), [], []
     for name in FITTED_ON:
         enrolments = {enrol for enrol, _ in conditions.values()}
@@ -53,7 +52,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.job == "fit":
         text = json.dumps(fit(arguments.speech)._asdict())
-        Path(speech.__file__).with_name(TERMS_FILE).write_text(text + "\n")
+        Path(str(calibration.FILE)).write_text(text + "\n")
         print(text)
     elif arguments.job == "splices":
         print(tables.splices(arguments.speech))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from voxlatch.speech.digits import Digits, Terms
+from voxlatch.speech.digits import Calibration, Digits
 from voxlatch_unit.speech.evidence import ALONE, CUES, FIRST, GAP, MARGIN, MORE, VOICE
 
 from .scoring import Judge
@@ -68,8 +68,8 @@ def fit(
     sets: Sequence[Mapping[str, Visits]],
     one_microphone: Sequence[Visits],
     alone: Sequence[Visits],
-) -> Terms:
-    """Each of the `sets` is by condition. The mean of `one_microphone` can only raise a bar."""
+) -> Calibration:
+    """Each of the `sets` is by condition. Those of `one_microphone` can only raise a bar."""
     pooled, design = [found for each in sets for found in each.values()], method.design
     voice_alone = _ratio(alone, ALONE, IMPOSTOR, [VOICE])
     ratios = [[voice_alone, voice_alone, _ratio(alone, ALONE, ONE_OFF, [MARGIN, GAP])]] + [
@@ -85,7 +85,7 @@ def fit(
     floors = {form: [_UNHELD] * 3 for form in (ALONE, FIRST)}
     bars = {form: [*floors[form]] for form in floors}
 
-    def terms() -> Terms:
+    def calibration() -> Calibration:
         """The first ratio's bar is the threshold. Each is moved to meet its own bar there."""
         by_form = [bars[ALONE], bars[FIRST], bars[FIRST]]
         thresholds = [max(own[0], lowest) for own in by_form]
@@ -96,19 +96,19 @@ def fit(
             ]
             for form, own, threshold in zip(ratios, by_form, thresholds, strict=True)
         ]
-        return method.terms._replace(thresholds=thresholds, ratios=moved)
+        return method.calibration._replace(thresholds=thresholds, ratios=moved)
 
     def hold(form: int, ratio: int, rate: Callable[[Judge], float], most: float) -> None:
         def holds(bar: int) -> bool:
             bars[form][ratio] = max(bar, floors[form][ratio])
-            return rate(Judge(method, terms())) <= most
+            return rate(Judge(method, calibration())) <= most
 
         holds(_least(holds))
 
     def passing(kind: str) -> Callable[[Judge], float]:
         return lambda judge: max(
             _worst(sets, lambda found: judge.share(found[kind])),
-            float(np.mean([judge.share(found[kind]) for found in one_microphone])),
+            *(judge.share(found[kind]) for found in one_microphone),
         )
 
     def passing_alone(kind: str) -> Callable[[Judge], float]:
@@ -125,4 +125,4 @@ def fit(
     voices = np.concatenate(
         [_rows([each["quiet"]], OWN_DIGITS, FIRST)[:, 1 + VOICE] for each in sets]
     )
-    return terms()._replace(learning=round(np.percentile(voices, 99)))
+    return calibration()._replace(learning=round(np.percentile(voices, 99)))

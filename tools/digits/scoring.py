@@ -1,11 +1,11 @@
-"""What the unit would decide of those tries, by its own code, under some terms."""
+"""What the unit would decide of those tries, by its own code, under some calibration."""
 
 from collections.abc import Callable, Sequence
 from math import perm
 
 import numpy as np
 
-from voxlatch.speech.digits import Digits, Terms
+from voxlatch.speech.digits import Calibration, Digits
 from voxlatch_unit.dialogue.digits import AFTER_PHRASE
 from voxlatch_unit.speech import STRICTNESS
 
@@ -17,14 +17,14 @@ _NORMAL = STRICTNESS.index("normal")
 
 
 class Judge:
-    def __init__(self, method: Digits, terms: Terms) -> None:
-        self._method, self._terms = method, terms.pack()
+    def __init__(self, method: Digits, calibration: Calibration) -> None:
+        self._method, self._calibration = method, calibration.pack()
 
     def answers(self, visit: Sequence[Try]) -> int:
         """How many it takes to pass, or else 0."""
         carried = 0
         for number, (first, more) in enumerate(visit):
-            evidence, carry = first.evidence(self._terms), 0
+            evidence, carry = first.evidence(self._calibration), 0
             for count, paths in enumerate([first.paths, more][: 1 + first.recognised], 1):
                 verdict = self._method.tally(evidence, paths, _NORMAL, carried).verdict("")
                 if verdict.accepted:

@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from voxlatch import audio
+from voxlatch.audio.words import joined
 from voxlatch.evaluation import Condition
 from voxlatch.evaluation.channels import to_samples
 from voxlatch.evaluation.replays import Scenes
 from voxlatch.speech import replay
-from voxlatch.speech.digits import DIGITS, Digits, joined
+from voxlatch.speech.digits import DIGITS, DigitEnroller
 from voxlatch_unit.dialogue.digits import AFTER_PHRASE
 
 from . import trials
@@ -27,8 +28,8 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def combined(folder: Path) -> str:
-    method, conditions, rows = Digits(), trials.conditions(folder), []
-    judge = Judge(method, method.terms)
+    method, conditions, rows = DigitEnroller(), trials.conditions(folder), []
+    judge = Judge(method, method.calibration)
 
     def cells(found: Visits) -> list[str]:
         tries = [[each] for visit in found[GENUINE] for each in visit]
@@ -61,9 +62,9 @@ def combined(folder: Path) -> str:
 
 
 def alone(folder: Path) -> str:
-    method = Digits()
+    method = DigitEnroller()
     people = [*trials.speakers(folder, "english", method, Condition())]
-    found, judge = trials.digits_alone(people, method, _ALONE), Judge(method, method.terms)
+    found, judge = trials.digits_alone(people, method, _ALONE), Judge(method, method.calibration)
     rates = (
         judge.share(found[IMPOSTOR]),
         100 - judge.share(found[GENUINE]),
@@ -109,10 +110,10 @@ def splices(folder: Path) -> str:
                 peaks = replay.peaks_of(to_samples(play(sound(chosen))))
                 peaks.index()
                 found[name].append(
-                    (max(map(peaks.likeness, known)), any(map(peaks.copy_of, known)))
+                    (max(map(peaks.similarity, known)), any(map(peaks.copy_of, known)))
                 )
-    likeness, copies = np.transpose([*found.values()], (2, 0, 1))
-    over = likeness > np.percentile(likeness[0], 99)
+    similarity, copies = np.transpose([*found.values()], (2, 0, 1))
+    over = similarity > np.percentile(similarity[0], 99)
     rows = (
         [name, f"{100 * copies[n].mean():.0f}", f"{100 * over[n].mean():.0f}"]
         for n, name in enumerate(plays)

@@ -1,4 +1,4 @@
-"""Tries of a phrase and digits, by real speakers, heard as far as they can be without the terms."""
+"""Tries of a phrase and digits, by real speakers, heard as far as their cues."""
 
 import zlib
 from collections import defaultdict
@@ -15,10 +15,11 @@ from numpy.random import Generator
 
 from voxlatch import audio
 from voxlatch.audio import Samples, bands
+from voxlatch.audio.words import joined, trimmed
 from voxlatch.errors import BadTakesError
 from voxlatch.evaluation import Condition, pitch
 from voxlatch.speech.default import Default
-from voxlatch.speech.digits import DIGITS, Cues, Digits, Heard, Said, joined, trimmed
+from voxlatch.speech.digits import DIGITS, Cues, DigitEnroller, Heard, Said
 from voxlatch.speech.phrase import Floats
 from voxlatch_unit import RATE
 from voxlatch_unit.dialogue.digits import AFTER_PHRASE, ASKED
@@ -65,7 +66,7 @@ Visits = dict[str, list[list[Try]]]  # by kind
 class Speaker:
     woman: bool
     reference: bytes
-    book: bytes
+    digit_file: bytes
     say: Callable[[str, bool, int], Samples]  # those digits, after the phrase or not, in a round
 
 
@@ -93,15 +94,17 @@ def doorways(speech: Path) -> dict[str, Condition]:
 
 
 def _enrolled(
-    method: Digits, takes: Sequence[Samples], said: Sequence[Said]
+    method: DigitEnroller, takes: Sequence[Samples], said: Sequence[Said]
 ) -> tuple[bytes, bytes]:
     phrases = Default(method.model)
     wanted = "".join({digit for each in said for digit in each.digits})
     reference = phrases.enrol([phrases.analyse(take) for take in takes]).reference
-    return reference, method.book(said, wanted).data
+    return reference, method.digit_file(said, wanted).data
 
 
-def speakers(speech: Path, name: str, method: Digits, condition: Condition) -> Iterator[Speaker]:
+def speakers(
+    speech: Path, name: str, method: DigitEnroller, condition: Condition
+) -> Iterator[Speaker]:
     """Each enrolled with five takes of the phrase, and up to five of a digit, never the last."""
     phrase, kind, words = SETS[name]
     for folder in sorted((speech / "phrases" / name / phrase).iterdir()):
@@ -148,25 +151,25 @@ class _Answers(NamedTuple):
 
 
 def _answers(
-    method: Digits, speaker: Speaker, condition: Condition, drawn: str, number: int
+    method: DigitEnroller, speaker: Speaker, condition: Condition, drawn: str, number: int
 ) -> _Answers:
-    name = f"{zlib.crc32(speaker.book)} {number}"
+    name = f"{zlib.crc32(speaker.digit_file)} {number}"
     first, more = (
         method.analyse(condition.apply(speaker.say(digits, with_phrase, number), name)).frames
         for digits, with_phrase in ((drawn[:AFTER_PHRASE], True), (drawn[AFTER_PHRASE:], False))
     )
-    [(_, digits_at)] = method.handovers(speaker.reference, speaker.book, [first])
+    [(_, digits_at)] = method.handovers(speaker.reference, speaker.digit_file, [first])
     return _Answers(first, min(digits_at, len(first) - WAIT), more)
 
 
 def _tries(
-    method: Digits, customer: Speaker, drawn: str, own: _Answers, others: Sequence[_Answers]
+    method: DigitEnroller, customer: Speaker, drawn: str, own: _Answers, others: Sequence[_Answers]
 ) -> Iterator[tuple[str, int, Try]]:
     """The customer's try, and for each of the others theirs and one with the customer's phrase."""
-    book, asked, said = customer.book, drawn[:AFTER_PHRASE], [own, *others]
-    firsts = method.hear(customer.reference, book, asked, [each.first for each in said])
-    mores = method.paths(book, drawn[AFTER_PHRASE:], [each.more for each in said])
-    digits = method.paths(book, asked, [each.first[each.digits_at :] for each in said])
+    digit_file, asked, said = customer.digit_file, drawn[:AFTER_PHRASE], [own, *others]
+    firsts = method.hear(customer.reference, digit_file, asked, [each.first for each in said])
+    mores = method.paths(digit_file, drawn[AFTER_PHRASE:], [each.more for each in said])
+    digits = method.paths(digit_file, asked, [each.first[each.digits_at :] for each in said])
     yield GENUINE, 0, Try(firsts[0], mores[0])
     for n in range(1, len(said)):
         yield IMPOSTOR, n, Try(firsts[n], mores[n])
@@ -174,7 +177,12 @@ def _tries(
 
 
 def _recordings(
-    method: Digits, book: bytes, drawn: str, own: _Answers, genuine: Try, random: Generator
+    method: DigitEnroller,
+    digit_file: bytes,
+    drawn: str,
+    own: _Answers,
+    genuine: Try,
+    random: Generator,
 ) -> Iterator[tuple[str, Try]]:
     """The customer's first answer, played to other prompts."""
     said, phrase, digits = (
@@ -191,16 +199,20 @@ def _recordings(
                 return other[: 2 * AFTER_PHRASE]
 
     for kind, asked in ((ONE_OFF, prompt([2])), (OTHER_DIGITS, prompt([0, 1]))):
-        [first], [more] = (method.paths(book, part, [digits]) for part in (asked[:3], asked[3:]))
+        [first], [more] = (
+            method.paths(digit_file, part, [digits]) for part in (asked[:3], asked[3:])
+        )
         yield kind, Try(genuine.first._replace(paths=first), more)
     yield SECOND_RIGHT, Try(genuine.first._replace(paths=first), genuine.first.paths)
     yield (
         PHRASE_ALONE,
-        Try(genuine.first._replace(paths=[]), *method.paths(book, asked[3:], [phrase])),
+        Try(genuine.first._replace(paths=[]), *method.paths(digit_file, asked[3:], [phrase])),
     )
 
 
-def visits(people: Sequence[Speaker], method: Digits, condition: Condition, count: int) -> Visits:
+def visits(
+    people: Sequence[Speaker], method: DigitEnroller, condition: Condition, count: int
+) -> Visits:
     """So many by each speaker, and as many by five others of their sex. A recording has one try."""
     found: Visits = defaultdict(list)
     random = np.random.default_rng(0)
@@ -216,14 +228,14 @@ def visits(people: Sequence[Speaker], method: Digits, condition: Condition, coun
                     tries[kind, n, m].append(each)
                 genuine = tries[GENUINE, n, 0][-1]
                 for kind, each in _recordings(
-                    method, customer.book, drawn, said[n], genuine, random
+                    method, customer.digit_file, drawn, said[n], genuine, random
                 ):
                     found[kind].append([each])
         _gather(found, tries)
     return found
 
 
-def digits_alone(people: Sequence[Speaker], method: Digits, count: int) -> Visits:
+def digits_alone(people: Sequence[Speaker], method: DigitEnroller, count: int) -> Visits:
     """So many answers of five digits by each: as their own, as others', and to a near prompt."""
     found: Visits = defaultdict(list)
     random = np.random.default_rng(0)
@@ -239,12 +251,12 @@ def digits_alone(people: Sequence[Speaker], method: Digits, count: int) -> Visit
                 (IMPOSTOR, asked, rivals),
                 (ONE_OFF, near, [n]),
             ):
-                answers = method.hear(None, customer.book, digits, [said[m] for m in who])
+                answers = method.hear(None, customer.digit_file, digits, [said[m] for m in who])
                 found[kind] += [[Try(heard, [])] for heard in answers]
     return found
 
 
-def at_one_microphone(speech: Path, method: Digits, condition: Condition) -> Visits:
+def at_one_microphone(speech: Path, method: DigitEnroller, condition: Condition) -> Visits:
     """`studio` has no digits, so one of its sentences is the phrase and the other stands for three.
 
     Each actor enrols with four takes, in three ways. A try uses the other two. Only the voice

@@ -49,7 +49,7 @@ ANY_DAY = Places(echo=0.45, echo_db=(2, 15), reflections=0, noise=0.45)
 BOTH = Places(echo=0.6, echo_db=(0, 15), reflections=0.7, noise=0.3, movements=(0, 0.2, 3))
 
 
-def colour(random: Random, depth: float) -> Decibels:
+def channel_response(random: Random, depth: float) -> Decibels:
     """A smooth response, such as a microphone has."""
     lower = (4 * random.normal(size=8) / np.arange(1, 9) ** 0.7) @ RIPPLES
     return depth * (lower + (3 * random.normal(size=6) / np.arange(1, 7)) @ UPPER_RIPPLES)
@@ -124,7 +124,7 @@ def _echo(room: int, size: int) -> Spectra:
     arrivals[: random.integers(16, 160)] = 0
     low, high = (fft.rfft(arrivals * 1e-3 ** (times / seconds / k)) for k in (1, 0.6))
     spectrum = low + np.linspace(0, 2, len(low)).clip(0, 1) * (high - low)  # high notes die first
-    spectrum *= gains(colour(random, 0.8), size)
+    spectrum *= gains(channel_response(random, 0.8), size)
     return (spectrum / np.sqrt(np.mean(np.abs(spectrum) ** 2))).astype(np.complex64)
 
 
@@ -145,13 +145,13 @@ def _noise(random: Random, talk: Singles, count: int, size: int) -> Spectra:
         for _ in range(random.integers(3, 12)):  # each at its own speed, and so its own voice
             times = np.arange(whole) * random.uniform(0.8, 1.3) + random.integers(len(talk))
             sound += talk.take(times.astype(int), mode="wrap")
-        response = colour(random, 1)
+        response = channel_response(random, 1)
     else:
         swell = random.lognormal(0, random.uniform(0, 0.4), random.integers(6, 100))
         envelope = np.interp(np.arange(whole), np.linspace(0, whole, len(swell)), swell)
         for at in random.integers(whole - _CLATTER, size=random.choice([0, 0, 6, 40])):
             envelope[at : at + _CLATTER] += random.exponential(2) * np.geomspace(1, 1e-3, _CLATTER)
         sound = (random.normal(size=whole) * envelope).astype(np.float32)
-        response = colour(random, 1.3) - random.uniform(0, 9) * np.log2(HERTZ / 100 + 1)
+        response = channel_response(random, 1.3) - random.uniform(0, 9) * np.log2(HERTZ / 100 + 1)
     stretches = [sound[at : at + size] for at in random.integers(whole - size, size=count)]
     return fft.rfft(stretches) * gains(response, size)

@@ -23,23 +23,35 @@ AGREEMENT, CLARITY = TRAITS = range(CUES + 1, CUES + 1 + len(Traits._fields))
 _NAT = 100
 _RECOGNISED = -500
 _UNLIMITED = 1 << 14
-_LOWER = [cues.LIKENESS, cues.COMMONNESS, cues.COLOUR, cues.SHARED, cues.MASKED, *TRAITS]
-_UPPER = [cues.UPPER_LIKENESS, cues.UPPER_COMMONNESS, cues.UPPER_SHARED, cues.SHARED]
+_LOWER = [
+    cues.SIMILARITY,
+    cues.COMMONNESS,
+    cues.CHANNEL_MISMATCH,
+    cues.SHARED_CHANNEL,
+    cues.MASKED,
+    *TRAITS,
+]
+_UPPER = [
+    cues.UPPER_SIMILARITY,
+    cues.UPPER_COMMONNESS,
+    cues.UPPER_SHARED_CHANNEL,
+    cues.SHARED_CHANNEL,
+]
 _LIMITED = [cues.COMMONNESS, cues.UPPER_COMMONNESS]  # so that no odd sound earns much
 # These count only past a knee: short of it, they say as much of the speaker as of the place.
 _KNEES = {
-    cues.COLOUR: (180, 540),
-    cues.SHARED: (200, 1000),
+    cues.CHANNEL_MISMATCH: (180, 540),
+    cues.SHARED_CHANNEL: (200, 1000),
     cues.MASKED: (0, 160),
-    cues.UPPER_SHARED: (650, 1000),
+    cues.UPPER_SHARED_CHANNEL: (650, 1000),
     AGREEMENT: (550, 820),
     CLARITY: (0, 350),
 }
 # In these scenes people keep some of their own microphones, and no two share a telephone. Each
 # factor evens out the false accepts where all do share a room, a noise or a line.
 _FACTORS = {
-    cues.SHARED: 1.15,
-    cues.UPPER_SHARED: 1.3,
+    cues.SHARED_CHANNEL: 1.15,
+    cues.UPPER_SHARED_CHANNEL: 1.3,
     cues.COMMONNESS: 1.2,
     CLARITY: 4,
     AGREEMENT: 0.6,
@@ -63,9 +75,12 @@ def trials(model: bytes, scene: list[Speaker]) -> Iterator[Trial]:
         takes = [take for take in map(method.analyse, customer.enrolment) if not take.fault]
         if len(takes) < 2:
             continue
-        phrases, echoed = [take.parameters for take in takes], [*map(method.echoed, takes)]
+        phrases, reverberant = (
+            [take.parameters for take in takes],
+            [*map(method.reverberant, takes)],
+        )
         for count in {2, len(phrases)}:
-            template, traits = average(method.design, phrases[:count], echoed[:count], takes)
+            template, traits = average(method.design, phrases[:count], reverberant[:count], takes)
             for n, warp in enumerate(warps(method.design, without_tail(template), tries)):
                 paths = [
                     [*warp.cues[: CUES + 1], *traits]
@@ -90,7 +105,7 @@ def fit(everything: Sequence[Trial], without: Collection[int] = ()) -> dict[str,
     rows, weights, bases = rows.clip(*limits.T), np.zeros((2, TRAITS.stop)), np.zeros(2)
     weights[0, lower], bases[0] = _regress(rows[:, lower], genuine, costs)
     scores, trust = rows @ weights[0] + bases[0], rows[:, UPPER_TRUST] / 256
-    if cues.UPPER_LIKENESS in upper and (wide := trust > 0).any():
+    if cues.UPPER_SIMILARITY in upper and (wide := trust > 0).any():
         given = (each[wide] for each in (rows[:, upper], genuine, costs, scores, trust))
         weights[1, upper], bases[1] = _regress(*given)
     for cue, factor in _FACTORS.items():

@@ -14,7 +14,7 @@ from voxlatch_unit.speech.spectrum import DB
 
 HIDDEN = 256
 UPPER_HIDDEN = 128
-FEATURES = 32  # a direction and a confidence
+FEATURES = 32  # an embedding and a confidence
 
 
 # With these the matcher scores every path that it finds, so that calibration can see their cues.
@@ -54,9 +54,9 @@ def design() -> dict[str, Any]:
         "margins": [-60, 0, 120],
         "lowest_pass": 200,
         "near_miss": 100,
-        "wholeness": [720, 64, -256],  # refuses about 2% of good tries
+        "completeness": [720, 64, -256],  # refuses about 2% of good tries
         "clear_margin": 130,
-        "echo_weight": 0.7,
+        "reverb_weight": 0.7,
     }
 
 

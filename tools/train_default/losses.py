@@ -12,7 +12,7 @@ _IMPOSTORS_COST = 7  # against a customer's
 
 
 class Described(NamedTuple):
-    direction: Tensor
+    embedding: Tensor
     confidence: Tensor  # before it is held from 0 to 1
     commonness: Tensor
 
@@ -39,8 +39,8 @@ class Losses(nn.Module):
 
     def forward(self, lower: Described, upper: Described, batch: Batch, warmth: float) -> Tensor:
         """Whole takes count as `warmth` grows to 1."""
-        cosines = _side(lower.direction, 0) @ _side(lower.direction, 1).mT
-        loss = _frame_loss(lower.direction, cosines, batch)
+        cosines = _side(lower.embedding, 0) @ _side(lower.embedding, 1).mT
+        loss = _frame_loss(lower.embedding, cosines, batch)
         everywhere = torch.ones_like(batch.wideband)
         loss = loss + _speech_loss(lower.confidence, batch.spoken, everywhere, 0.3)
         loss = loss + _speech_loss(upper.confidence, batch.spoken, batch.wideband, 0.1)
@@ -51,11 +51,11 @@ class Losses(nn.Module):
             best = _best_matches(lower, side)
             matched = cosines.gather(2, best) if side == 0 else cosines.gather(1, best.mT).mT
             above = (
-                _at(upper.direction, side, best) * _side(upper.direction, side)[:, :, None]
+                _at(upper.embedding, side, best) * _side(upper.embedding, side)[:, :, None]
             ).sum(-1)
             loss = loss + _upper_loss(10 * above + 6 * matched.detach(), batch, side) / 2
-            likeness = _UNLIKE + softplus(matched - _UNLIKE, beta=20)
-            own = _evidence(lower, side, best, likeness - self.evens[0])
+            similarity = _UNLIKE + softplus(matched - _UNLIKE, beta=20)
+            own = _evidence(lower, side, best, similarity - self.evens[0])
             sums.append(torch.stack([own, _evidence(upper, side, best, above - self.evens[1])], 1))
         evidence, weight = sums[0] + sums[1].mT
         return loss + 2 * warmth * self._take_loss(evidence, weight, batch.words)
@@ -84,7 +84,7 @@ def _side(values: Tensor, side: int) -> Tensor:
 def _best_matches(lower: Described, side: int) -> Tensor:
     """In place of a warp, each frame takes its best match in each take of the other side."""
     pairs, frames = lower.confidence.shape[2:]
-    mine, theirs = _side(lower.direction, side), _side(lower.direction, 1 - side)
+    mine, theirs = _side(lower.embedding, side), _side(lower.embedding, 1 - side)
     merit = torch.baddbmm(0.3 * _side(lower.confidence, 1 - side)[:, None], mine, theirs.mT)
     return merit.unflatten(2, (pairs, frames)).max(-1).indices + frames * torch.arange(pairs)
 
@@ -96,18 +96,18 @@ def _at(values: Tensor, side: int, best: Tensor) -> Tensor:
     return theirs.flatten(0, 1).index_select(0, places.flatten()).unflatten(0, best.shape)
 
 
-def _evidence(band: Described, side: int, best: Tensor, likeness: Tensor) -> Tensor:
-    """The weighted sum of likeness less commonness, and the weights' own, for each two takes."""
+def _evidence(band: Described, side: int, best: Tensor, similarity: Tensor) -> Tensor:
+    """The weighted sum of similarity less commonness, and the weights' own, for each two takes."""
     weights = _at(band.confidence, side, best) * _side(band.confidence, side)[..., None]
     common = _at(band.commonness, side, best) + _side(band.commonness, side)[..., None]
-    sums = torch.stack([weights * (likeness - common), weights])
+    sums = torch.stack([weights * (similarity - common), weights])
     return sums.unflatten(2, band.confidence.shape[2:]).sum(3)
 
 
-def _frame_loss(direction: Tensor, cosines: Tensor, batch: Batch) -> Tensor:
+def _frame_loss(embedding: Tensor, cosines: Tensor, batch: Batch) -> Tensor:
     """Each frame picks its partner in the speaker's other take from among everybody else's."""
     odds = (_SHARPNESS * cosines).exp()
-    own = (_SHARPNESS * (direction[:, 0] @ direction[:, 1].mT)).exp()
+    own = (_SHARPNESS * (embedding[:, 0] @ embedding[:, 1].mT)).exp()
     loss = torch.zeros(())
     for side, (theirs, mine) in enumerate(((odds.sum(2), own), (odds.sum(1), own.mT))):
         near = torch.ones(1, dtype=torch.bool) if batch.near is None else batch.near[:, side]

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from voxlatch_unit.speech.inputs import INPUTS, KNOTS, SMOOTHED, UNDER_PEAK, VOICING
-from voxlatch_unit.speech.network import HIDDEN_SHIFT, OUTPUT_SHIFT, SURE
+from voxlatch_unit.speech.network import HIDDEN_SHIFT, MOST_CONFIDENCE, OUTPUT_SHIFT
 from voxlatch_unit.speech.upper_band import UPPER_WIDTH
 
 from .design import FEATURES, HIDDEN, UPPER_HIDDEN, whole
@@ -30,7 +30,7 @@ class Band(nn.Module):
     def __init__(self, inputs: int, hidden: int, width: int) -> None:
         super().__init__()
         self.hidden = nn.Linear(inputs, hidden)
-        self.direction = nn.Linear(hidden, width - 1)
+        self.embedding = nn.Linear(hidden, width - 1)
         self.heads = nn.Linear(hidden, 2)
         self.heads.weight.data *= 0.1
 
@@ -39,8 +39,8 @@ class Band(nn.Module):
         with torch.autocast("cpu", torch.bfloat16):
             hidden = self.hidden(values).relu_()
             hidden = sum(hidden.unbind()) / len(hidden)
-            direction, heads = self.direction(hidden).float(), self.heads(hidden).float()
-        return Described(normalize(direction, dim=-1), 0.5 + heads[..., 0] / 5, heads[..., 1] / 10)
+            embedding, heads = self.embedding(hidden).float(), self.heads(hidden).float()
+        return Described(normalize(embedding, dim=-1), 0.5 + heads[..., 0] / 5, heads[..., 1] / 10)
 
 
 class Network(nn.Module):
@@ -64,7 +64,7 @@ def fit(pools: Sequence[Pool], steps: int, seed: int) -> Network:
     random = np.random.default_rng(seed)
     network = Network(_sample(pools))
     bands = network.lower, network.upper
-    matrices = [layer.weight for band in bands for layer in (band.hidden, band.direction)]
+    matrices = [layer.weight for band in bands for layer in (band.hidden, band.embedding)]
     others = [each for each in network.parameters() if all(each is not m for m in matrices)]
     optimisers = (
         torch.optim.Muon(matrices, 0.02, weight_decay=0.02, momentum=0.9, ns_steps=4),
@@ -85,8 +85,8 @@ def fit(pools: Sequence[Pool], steps: int, seed: int) -> Network:
         values += noise[random.integers(1 << 20) :][: inputs.numel()].view(inputs.shape)
         for number, scene in enumerate(scenes):
             if scene.elsewhere and random.random() < _ODD_DOORS:
-                tones = values[:, number, 1].unflatten(-1, (2, INPUTS))[..., SMOOTHED:UNDER_PEAK]
-                tones += _RAGGEDNESS * torch.randn(tones.shape[-2:])
+                cepstra = values[:, number, 1].unflatten(-1, (2, INPUTS))[..., SMOOTHED:UNDER_PEAK]
+                cepstra += _RAGGEDNESS * torch.randn(cepstra.shape[-2:])
         lower, upper = network.lower(values[..., :INPUTS]), network.upper(values[1:])
         network.zero_grad()
         network.losses(lower, upper, batch, min(step / 200, 1)).backward()
@@ -128,12 +128,12 @@ def _quantise_band(band: Band, sample: Tensor) -> tuple[list[int], list[int], by
 
     second = np.vstack([learnt["direction.weight"], learnt["heads.weight"]]) / scales
     gains = np.full(len(second), 127 / np.abs(second[:-2]).max() / 2**OUTPUT_SHIFT)
-    gains[-2:] = SURE / 5, _STEPS_A_COSINE / 10
+    gains[-2:] = MOST_CONFIDENCE / 5, _STEPS_A_COSINE / 10
     second = np.rint(second * gains[:, None] * 2**OUTPUT_SHIFT)
     if np.abs(second).max() > 127:
         raise OverflowError("A head's weights do not fit in bytes.")
     offsets = np.r_[learnt["direction.bias"], learnt["heads.bias"]] * gains + 0.5
-    offsets[-2:] += SURE / 2, 128
+    offsets[-2:] += MOST_CONFIDENCE / 2, 128
     matrices = b"".join((m + 128).astype(np.uint8).tobytes() for m in (first, second))
     return whole(biases), whole(offsets * 2**OUTPUT_SHIFT), matrices
 

@@ -12,7 +12,7 @@ from scipy import fft
 from voxlatch.audio import Samples, bands
 from voxlatch_unit import WIDE_RATE as RATE
 
-from .acoustics import BOTH, DESK, DOOR, Places, Random, colour, heard, low_pass, whisper
+from .acoustics import BOTH, DESK, DOOR, Places, Random, channel_response, heard, low_pass, whisper
 from .scenes import WIDE_BLOCK, examine, nearest_in_pitch
 from .voices import Cast, Voices
 
@@ -51,7 +51,7 @@ def scene(voices: Voices, random: Random) -> list[Speaker]:
     size = int(np.ceil((1.25 * longest + 2 * _QUIET) / RATE)) * RATE
     cast = Cast(voices, random, random.choice([0.05, 0.1, 0.3, 0.6]), (0.6, 0.9))
     if random.random() < _ODD_MICROPHONES:
-        cast.microphone += colour(random, 1) + low_pass(random.uniform(4500, 9000), 20)
+        cast.microphone += channel_response(random, 1) + low_pass(random.uniform(4500, 9000), 20)
     whispered = random.random() < 0.08
 
     def play(takes: list[tuple[str, NDArray]], places: Places) -> list[Samples]:

@@ -21,7 +21,7 @@ from .voices import Cast, Voices
 WIDE_BLOCK = 2 * BLOCK
 
 # Of the scenes. Without them the network would tell people apart by their microphones, and with
-# only them it would throw away the voice's own colour too.
+# only them it would throw away the voice's own spectral tilt too.
 _ELSEWHERE = 0.35
 _PITCH_JITTER = 0.05  # from take to take: a voice changes more between days than in the sets
 _HIGH_VOICE = 10.9  # a period: 184 Hz

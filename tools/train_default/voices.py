@@ -16,7 +16,17 @@ from voxlatch.audio import Samples
 from voxlatch_unit import WIDE_RATE
 
 from . import acoustics
-from .acoustics import HERTZ, Decibels, Random, Singles, colour, gains, hasten, low_pass, telephone
+from .acoustics import (
+    HERTZ,
+    Decibels,
+    Random,
+    Singles,
+    channel_response,
+    gains,
+    hasten,
+    low_pass,
+    telephone,
+)
 
 Recordings = dict[str, dict[str, list[Samples]]]  # at 16 kHz: by what is said, then by speaker
 
@@ -27,7 +37,7 @@ _ONE_MICROPHONE = ("an4",)
 class Microphone(NamedTuple):
     """A speaker's own, as far as it can be told from their voice."""
 
-    colour: Decibels  # how their average spectrum differs from everybody's
+    channel_response: Decibels  # how their average spectrum differs from everybody's
     wideband: bool
 
 
@@ -79,12 +89,12 @@ class Cast:
     ) -> None:
         """`mismatch` is how much the channel changes from take to take.
 
-        Part of a speaker's own colour is their microphone's, and a share within `flattened` of it
+        Part of a speaker's spectrum is their microphone's, and a share within `flattened` of it
         is taken out.
         """
         self._random, self._own = random, voices.microphones
         self._wideband = random.random() > 0.2
-        self.microphone = colour(random, 0.7) + low_pass(random.uniform(6000, 9000), 20)
+        self.microphone = channel_response(random, 0.7) + low_pass(random.uniform(6000, 9000), 20)
         if not self._wideband:
             self.microphone += telephone(random)
         self._speed = np.exp(random.uniform(-0.13, 0.13))  # moves pitch and formants together
@@ -94,11 +104,11 @@ class Cast:
     def say(self, who: str, take: NDArray, size: int) -> Spoken:
         random, own = self._random, self._own[who]
         if who not in self._people:
-            flat = -own.colour * random.uniform(*self._flattened)
+            flat = -own.channel_response * random.uniform(*self._flattened)
             flat += 0 if own.wideband else acoustics.NARROWBAND  # its edge would tell who they are
             self._people[who] = self._speed * random.lognormal(0, 0.025), flat
         speed, flat = self._people[who]
-        channel = self.microphone + flat + colour(random, self._mismatch)
+        channel = self.microphone + flat + channel_response(random, self._mismatch)
         if on_a_line := random.random() < 0.2 * self._mismatch:
             channel += telephone(random)
         spectrum, speed = hasten(take, speed, size)
@@ -129,9 +139,9 @@ def _microphones(words: Recordings, shared: bool, in_detail: bool) -> dict[str, 
     basis = np.vstack([np.ones(len(HERTZ)), acoustics.RIPPLES[:6], acoustics.UPPER_RIPPLES[:2]])
     inner = (HERTZ > 100) & (HERTZ < 7000)
     fits = np.linalg.lstsq(basis.T[inner], averages.clip(-20, 20).T[inner])[0]
-    colours = ndimage.gaussian_filter1d(averages, 3) if in_detail else fits[1:].T @ basis[1:]
-    colours = colours.clip(-15, 15) * (not shared)
-    return dict(zip(differences, map(Microphone, colours, upper.min(axis=1) > -20), strict=True))
+    responses = ndimage.gaussian_filter1d(averages, 3) if in_detail else fits[1:].T @ basis[1:]
+    responses = responses.clip(-15, 15) * (not shared)
+    return dict(zip(differences, map(Microphone, responses, upper.min(axis=1) > -20), strict=True))
 
 
 def _average_spectrum(sound: Samples) -> Decibels:

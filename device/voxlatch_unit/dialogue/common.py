@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 _WAIT_BLOCKS = 8 * RATE // BLOCK  # for the phrase to begin
 _LISTEN_MS = 15_000  # a time limit, for endless noise or a dead microphone
 _WAKE_MS = 1000
-_GAP_MS = 60  # between two prompts
+_GAP_MS = 10  # between two prompts, whose own ends are quiet
 _STEP_MS = 5
 _TURNS_A_CHORE = 4  # a block takes two: one to read it, and one to find no more
 

@@ -1,4 +1,4 @@
 """Tells a recording from a person: nobody says a phrase the same way twice.
 
-block -> spectrum -> peaks -> their likeness to each remembered fingerprint
+block -> spectrum -> peaks -> their similarity to each remembered fingerprint
 """

@@ -134,7 +134,7 @@ def pick(levels: ptr8, background: ptr16, ring: ptr16, frame: int) -> object:
 
 @micropython.viper
 def index(ring: ptr16, oldest: int, links: ptr16, heads: ptr16) -> object:
-    """List the slots by bin, as likeness() wants them, counting from the oldest frame."""
+    """List the slots by bin, as similarity() wants them, counting from the oldest frame."""
     for i in range(256):
         heads[i] = 0
     for slot in range(1, _SLOTS):
@@ -157,7 +157,7 @@ def take_strongest(ring: ptr16, oldest: int, fingerprint: ptr8) -> object:
 
 
 @micropython.viper
-def likeness(fingerprint: ptr8, links: ptr16, heads: ptr16, votes: ptr8) -> int:
+def similarity(fingerprint: ptr8, links: ptr16, heads: ptr16, votes: ptr8) -> int:
     """How well its peaks meet the try's, at the best offset and speed. The most is 246.
 
     Within a pair of frames, a peak earns 2 for meeting one in its own bin, and 1 in the next bin,

@@ -364,7 +364,7 @@ def take_strongest(r0, r1, r2):
 
 
 @micropython.asm_thumb
-def likeness(r0, r1, r2, r3):
+def similarity(r0, r1, r2, r3):
     add(r0, 2 * _GRACE)
     mov(r12, r0)
     add(r3, _NO_OFFSET // 2)

@@ -14,14 +14,14 @@ from ..compat import ALL, const, view
 from ..storage.fingerprints import SIZE
 
 if sys.platform == "rp2":
-    from .loops_thumb import fold, index, likeness, measure, pick, take_strongest, transform
+    from .loops_thumb import fold, index, measure, pick, similarity, take_strongest, transform
 else:
-    from .loops import fold, index, likeness, measure, pick, take_strongest, transform
+    from .loops import fold, index, measure, pick, similarity, take_strongest, transform
 
 SINES = bytes(round(128 * math.sin(math.pi * n / 512)) for n in range(257))
 _BINS = const(172)
 _SLOTS = const(1024)
-_COPY = const(90)  # the likeness that few fresh takes reach
+_COPY = const(90)  # the similarity that few fresh takes reach
 
 
 class Peaks:
@@ -64,10 +64,10 @@ class Peaks:
         index(self._ring, self._frame, self._links, self._history)
 
     def copy_of(self, fingerprint: "bytes | bytearray | memoryview") -> bool:
-        return self.likeness(fingerprint) >= _COPY
+        return self.similarity(fingerprint) >= _COPY
 
-    def likeness(self, fingerprint: "bytes | bytearray | memoryview") -> int:
-        return likeness(fingerprint, self._links, self._history, self._votes)
+    def similarity(self, fingerprint: "bytes | bytearray | memoryview") -> int:
+        return similarity(fingerprint, self._links, self._history, self._votes)
 
     def fingerprint(self, kind: int) -> bytearray:
         fingerprint = bytearray(SIZE)

@@ -23,7 +23,7 @@ GAP = const(2)  # the matcher's, for something missing or put in
 CUES = const(3)
 LEAST_VOICE = const(-100)  # under which the margin is not worth measuring
 
-TERMS = "<4s49h2x"  # a book's mark, the least score that is the phrase, and the three forms
+CALIBRATION = "<4s49h2x"  # the file's mark, the least score of a phrase, and the three forms
 WAIT = const(16)  # frames after the phrase, by which a better end to it would have begun to show
 
 _RATIO_SIZE = const(2 + CUES)
@@ -33,8 +33,8 @@ _FORM_SIZE = const(1 + RATIOS * _RATIO_SIZE)
 class Evidence:
     """For a try: hear_phrase() until it gives True, then weigh() each path through the digits."""
 
-    def __init__(self, book: "bytes | memoryview", with_phrase: bool) -> None:
-        self._terms = struct.unpack_from(TERMS, book)[1:]
+    def __init__(self, digit_file: "bytes | memoryview", with_phrase: bool) -> None:
+        self._calibration = struct.unpack_from(CALIBRATION, digit_file)[1:]
         self.form = FIRST if with_phrase else ALONE
         self.phrase_threshold = 0  # the customer's own, once their reference is at hand
         self.phrase: int | None = None  # its best score
@@ -44,31 +44,31 @@ class Evidence:
         self._best: tuple | None = None  # of this answer: its score, cues and least ratio
 
     def threshold(self) -> int:
-        return self._terms[1 + self.form * _FORM_SIZE]
+        return self._calibration[1 + self.form * _FORM_SIZE]
 
-    def hear_phrase(self, score: "int | None", sure: bool, rising: bool) -> bool:
+    def hear_phrase(self, score: "int | None", is_speech: bool, rising: bool) -> bool:
         """Take what the matcher made of a frame. True if the last WAIT frames began the digits."""
         # A phrase that passes by itself is over, though digits may be like its end.
         over = self.phrase is not None and self.phrase >= self.phrase_threshold
         if score is not None and (self.phrase is None or score > self.phrase):
-            self.phrase, self.recognised = score, score >= self._terms[0]
+            self.phrase, self.recognised = score, score >= self._calibration[0]
             self.waited *= over
-        if self.recognised and (sure or self.waited):
+        if self.recognised and (is_speech or self.waited):
             self.waited += 1
         if self.waited == WAIT and rising and not over:  # that was the rest of the phrase
             self.waited = 0
         return self.waited == WAIT
 
     def weigh(self, cues: tuple) -> int:
-        terms, earlier = self._terms, self._earlier or cues
+        calibration, earlier = self._calibration, self._earlier or cues
         over = (self.phrase or 0) - self.phrase_threshold
         ratios = []
         for ratio in range(RATIOS):
             at = 2 + self.form * _FORM_SIZE + ratio * _RATIO_SIZE
-            total = 2 * terms[at + 1] * over
+            total = 2 * calibration[at + 1] * over
             for cue in range(CUES):
-                total += terms[at + 2 + cue] * (cues[cue] + earlier[cue])
-            ratios.append(terms[at] + (total >> 9))
+                total += calibration[at + 2 + cue] * (cues[cue] + earlier[cue])
+            ratios.append(calibration[at] + (total >> 9))
         score = min(ratios)
         if self._best is None or score > self._best[0]:
             self._best = score, cues, ratios.index(score)

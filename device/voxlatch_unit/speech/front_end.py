@@ -1,7 +1,7 @@
 """The default front end: blocks of samples in, and a frame out for every two.
 
-A frame is the network's direction, a zero, the network's confidence and commonness, TONE bytes that
-say how the sound is coloured, and UPPER bytes for the upper band.
+A frame is the network's embedding, a zero, its confidence and commonness, the standardised cepstra,
+and UPPER bytes for the upper band.
 """
 
 from array import array
@@ -11,6 +11,7 @@ from .analyser import ALL, AVERAGED, Analyser, zeros
 from .endpointer import Endpointer
 from .hot import amplify, correlate, mix, project, window_low_band
 from .inputs import (
+    CEPSTRA,
     CONTEXT,
     INPUTS,
     REACH,
@@ -26,7 +27,6 @@ from .network import describe, rectify
 from .pitch import DECIMATION, FRESH, LAGS, PEAK, SPAN, find_pitch
 from .upper_band import UPPER, UpperBand
 
-TONE = UNDER_PEAK - SMOOTHED
 HEADS = const(2)  # the confidence and the commonness
 
 
@@ -47,9 +47,9 @@ class FrontEnd(Analyser):
         self._first_shape = array("i", [hidden, INPUTS])
         self._second_shape = array("i", [outputs, hidden])
         self._second_weights = model.weights[hidden * INPUTS :]
-        self._frame = frame = memoryview(bytearray(model.features + HEADS + TONE + UPPER))
-        self._tone, self._upper_frame = frame[-TONE - UPPER : -UPPER], frame[-UPPER:]
-        self._latest_tone = self._values[SMOOTHED:UNDER_PEAK]
+        self._frame = frame = memoryview(bytearray(model.features + HEADS + CEPSTRA + UPPER))
+        self._frame_cepstra, self._upper_frame = frame[-CEPSTRA - UPPER : -UPPER], frame[-UPPER:]
+        self._latest_cepstra = self._values[SMOOTHED:UNDER_PEAK]
         self.upper = UpperBand(model, self._second_weights[outputs * hidden :], self._values)
         super().__init__(model, 1, CONTEXT)
 
@@ -85,7 +85,7 @@ class FrontEnd(Analyser):
         frame, width = self._frame, model.features
         project(self._second_weights, self._hidden, sums, self._second_shape)
         describe(sums, model.output_biases, width - 1, frame, width)
-        self._tone[ALL] = self._latest_tone
+        self._frame_cepstra[ALL] = self._latest_cepstra
         self.upper.describe(self._past_levels[centre % CONTEXT], self._upper_frame)
         return frame
 

@@ -86,10 +86,10 @@ class Model:
     cue_weights: list[int]  # Q8
     upper_weights: list[int]  # the same, for the evidence that the upper band adds
     upper_bias: int
-    wholeness: list[int]  # that the phrase is whole: a bias, and Q8 weights of score and gap
+    completeness: list[int]  # that the phrase is whole: a bias, and Q8 weights of score and gap
     recognised: int  # a score that only the phrase itself reaches, whoever says it
     clear_margin: int  # on the threshold, to learn from a try
-    echo_weight: float  # in a template, of a take in a made-up room against the take itself
+    reverb_weight: float  # in a template, of a take's reverberated copy against the take
 
     # The 1980 method's
     pause_kept: int  # blocks, at each side of a pause
@@ -98,7 +98,7 @@ class Model:
     reach: int  # of those, at each side
     parameters: int  # the cepstra, and as many again for each polynomial
     band: int  # Q8 share of the phrase that a path may stray
-    slack: int  # frames that a path may skip at each end
+    end_tolerance: int  # frames that a path may skip at each end
 
     def __init__(
         self, data: "bytes | bytearray", hold: "Callable[[memoryview], memoryview] | None" = None

@@ -12,8 +12,8 @@ from ..compat import SPARE_BITS, const, micropython, ptr8, ptr32
 
 HIDDEN_SHIFT = const(7)
 OUTPUT_SHIFT = const(7)
-SURE = const(31)  # the greatest confidence
-RADIUS = const(63)  # of the sphere, around 64, on which a frame's direction lies
+MOST_CONFIDENCE = const(31)  # the greatest confidence
+RADIUS = const(63)  # of the sphere, around 64, on which a frame's embedding lies
 
 
 @micropython.viper
@@ -35,7 +35,7 @@ def _finish(sums: ptr32, biases: ptr32, count: int) -> object:
 
 
 @micropython.viper
-def _normalise(values: ptr32, count: int, direction: ptr8) -> object:
+def _normalise(values: ptr32, count: int, embedding: ptr8) -> object:
     """Write at most 64 values of 16 bits at a length of RADIUS, around 64. Uses them up."""
     pad = int(SPARE_BITS)
     peak = 1
@@ -57,14 +57,15 @@ def _normalise(values: ptr32, count: int, direction: ptr8) -> object:
             root = lower
     gain = (RADIUS << 19) // root
     for i in range(count):
-        direction[i] = ((values[i] << pad >> pad) * gain + ((2 * RADIUS + 3) << 18)) >> 19
+        embedding[i] = ((values[i] << pad >> pad) * gain + ((2 * RADIUS + 3) << 18)) >> 19
 
 
 @micropython.native  # as bytecode, so many arguments would come from the heap at each call
 def describe(sums: array, biases: array, count: int, frame: memoryview, at: int) -> None:
-    """From the second layer's sums: a direction of `count` bytes, and from `at` the two heads."""
+    """From the second layer's sums: an embedding of `count` bytes, and from `at` the two heads."""
     _finish(sums, biases, count + 2)
     _normalise(sums, count, frame)
-    sure = min(max(sums[count], 0), SURE)
-    frame[at] = sure * (2 * SURE + 1 - sure) >> 5  # flattened, or a few vowels outweigh the rest
+    confidence = min(max(sums[count], 0), MOST_CONFIDENCE)
+    # Flattened, or a few vowels would outweigh the rest.
+    frame[at] = confidence * (2 * MOST_CONFIDENCE + 1 - confidence) >> 5
     frame[at + 1] = min(max(sums[count + 1], 0), 255)

@@ -1,18 +1,18 @@
 """A customer's reference, and the adaptation in which the unit follows their voice.
 
-A template is a row for each frame (a direction around 128, then a confidence), then its tone.
-One from wideband takes goes on with the same rows for the upper band.
+A template is its frames, which are the warp's states, and then its mean cepstrum. A frame is an
+embedding around 128, then a confidence. Wideband takes add as many frames for the upper band.
 """
 
 import struct
 from binascii import crc32
 
-from .front_end import TONE
+from .inputs import CEPSTRA
 from .model import REFERENCE_HEADER, Model, reference_header
 from .upper_band import UPPER_WIDTH
 
-MOST_ROWS = 80
-RADIUS = 127  # the longest direction
+MOST_STATES = 80
+RADIUS = 127  # the longest embedding
 FIELDS = "i"  # what every score starts from
 ADAPTATION_HEADER = "<I"  # the enrolled template's CRC-32
 
@@ -26,12 +26,12 @@ class Reference:
     def __init__(
         self, model: Model, data: "bytes | memoryview", adaptation: "bytes | memoryview"
     ) -> None:
-        self.threshold, self.rows, self.bias = reference_header(model, data, FIELDS)
+        self.threshold, self.states, self.bias = reference_header(model, data, FIELDS)
         self.enrolled = memoryview(data)[struct.calcsize(REFERENCE_HEADER + FIELDS) :]
-        self.upper_at = self.rows * model.features + TONE
+        self.upper_at = self.states * model.features + CEPSTRA
         upper = len(self.enrolled) - self.upper_at
         self.wideband = upper > 0
-        if upper != self.wideband * self.rows * UPPER_WIDTH or self.rows > MOST_ROWS:
+        if upper != self.wideband * self.states * UPPER_WIDTH or self.states > MOST_STATES:
             raise ValueError("damaged")
         self.checksum = crc32(self.enrolled)
         self.template = self.enrolled

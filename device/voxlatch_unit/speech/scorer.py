@@ -9,14 +9,14 @@ together, the lesser of the two ratios decides.
 """
 
 from ..compat import TYPE_CHECKING, const, micropython
-from .cues import CUES, GAP, LIKENESS, UPPER_TRUST
+from .cues import CUES, GAP, SIMILARITY, UPPER_TRUST
 from .model import Model
 
 if TYPE_CHECKING:
     from typing import Any
 
-_LEAST_GAIN = const(6000)  # a row: a path with less has heard next to nothing
-_LEAST_LIKENESS = const(450)  # of the phrase: allowances alone can lift a path through silence
+_LEAST_GAIN = const(6000)  # for each state: a path with less has heard next to nothing
+_LEAST_SIMILARITY = const(450)  # of the phrase: allowances alone can lift a path through silence
 _NEVER = const(1 << 29)
 
 
@@ -24,15 +24,15 @@ class Scorer:
     """A subclass does the warping."""
 
     cues: "Any"
-    forfeit = 0  # what the last score lost for a part that is missing or changed
+    penalty = 0  # what the last score lost for a part that is missing or changed
 
     def __init__(self, model: Model) -> None:
         self.model = model
 
-    def restart(self, rows: int, bias: int) -> None:
+    def restart(self, states: int, bias: int) -> None:
         self._now = 0
         self._bias = bias
-        self._best = _LEAST_GAIN * rows
+        self._best = _LEAST_GAIN * states
         self.rising = False  # a better path than any so far is still growing
         self._latest_start = _NEVER
 
@@ -53,7 +53,7 @@ class Scorer:
         if not 0 <= self._measure(end) <= self._latest_start:
             return None
         score = self._score()
-        if score >= self.model.recognised and self.cues[LIKENESS] >= _LEAST_LIKENESS:
+        if score >= self.model.recognised and self.cues[SIMILARITY] >= _LEAST_SIMILARITY:
             self._latest_start = min(self._latest_start, end)
         return score
 
@@ -75,7 +75,7 @@ class Scorer:
             upper += value * model.upper_weights[i]
         added = max(model.upper_bias + upper // 256, 0) * self.cues[UPPER_TRUST] // 256
         voice = self._bias + lower // 256 + added
-        bias, by_voice, by_gap = model.wholeness
+        bias, by_voice, by_gap = model.completeness
         whole = bias + (by_voice * voice + by_gap * self.cues[GAP]) // 256
-        self.forfeit = max(voice - whole, 0)
-        return voice - self.forfeit
+        self.penalty = max(voice - whole, 0)
+        return voice - self.penalty

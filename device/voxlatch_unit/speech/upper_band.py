@@ -1,7 +1,7 @@
 """The band from 4 to 8 kHz, which a door hears and a line does not.
 
 It has the lower band's analysis and inputs, with its level against the lower's in place of the
-pitch. A second network sees both bands' inputs, and adds UPPER bytes to each frame: a direction, a
+pitch. A second network sees both bands' inputs, and adds UPPER bytes to each frame: an embedding, a
 confidence and a commonness.
 """
 
@@ -14,7 +14,7 @@ from .inputs import CONTEXT, INPUTS, REACH, code_level, code_spectrum, standardi
 from .model import Model
 from .network import describe, rectify
 
-UPPER_WIDTH = const(16)  # of a template's row: a direction and a confidence
+UPPER_WIDTH = const(16)  # of a template's state: an embedding and a confidence
 UPPER = const(UPPER_WIDTH + 1)
 _UNKNOWN = const(1 << 10)  # a floor above any level
 SILENCE = b"\x40" * (UPPER_WIDTH - 1) + b"\0\0"

@@ -29,12 +29,12 @@ class Tally:
         self._best: int | None = None
         self._incomplete = self.accepted = False
 
-    def note(self, score: "int | None", forfeit: int = 0) -> None:
-        """`forfeit` is what the score has lost for a part that is missing or changed."""
+    def note(self, score: "int | None", penalty: int = 0) -> None:
+        """`penalty` is what the score has lost for a part that is missing or changed."""
         if score is not None and (self._best is None or score > self._best):
             self._best = score
             self.accepted = score >= self._threshold
-            self._incomplete = score < self._usual <= score + forfeit
+            self._incomplete = score < self._usual <= score + penalty
 
     def verdict(self, fault: str, evidence: "Evidence | None" = None) -> Verdict:
         """`fault` is the endpointer's, if it has found no phrase. `evidence` is of any digits."""

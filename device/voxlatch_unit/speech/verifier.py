@@ -86,7 +86,7 @@ class Verifier:
         self._phrase_heard |= endpointer.paused
         frame = self.front_end.describe(endpointer, upper)
         if frame is not None and self._stage:
-            tally.note(self._stage.push(frame), self._stage.forfeit)
+            tally.note(self._stage.push(frame), self._stage.penalty)
         return tally.accepted or endpointer.finished
 
     def verdict(self) -> Verdict:

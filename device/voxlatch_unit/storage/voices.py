@@ -1,4 +1,4 @@
-"""A customer's file: their book of digits, their phrase's reference, or both in that order.
+"""A customer's file: their digit file, their phrase's reference, or both in that order.
 
 Each is a record from the site, and may be followed by one with what the unit has learnt since. Both
 of those begin with the id of the enrolment. The fingerprints of what has been heard come last.
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 ENROLMENT_SIZE = 8
 FIXED = bytes(ENROLMENT_SIZE - 1)  # an id that begins so has no room for an adaptation
 FILE_LIMIT = 8188  # of a record and its adaptation: what two littlefs blocks hold
-BOOK = b"VXD1"  # begins a book, after the id
+DIGIT_FILE_MARK = b"VXD1"  # begins a digit file, after the id
 
 _ID_END = records.HEADER_SIZE + ENROLMENT_SIZE
 
@@ -25,7 +25,7 @@ def path_of(customer: int) -> str:
 
 
 class Voice:
-    """A view of a book or reference, and its adaptation. RecordError unless the first is whole."""
+    """A view of a digit file or reference, which must be whole, and of its adaptation."""
 
     def __init__(self, data: memoryview) -> None:
         body = records.unseal("reference", data)
@@ -42,7 +42,7 @@ class Voice:
 
 
 def _parts(path: str) -> list[list]:
-    """For each of the site's records: its id, whether it is a book, its start and its end.
+    """For each of the site's records: its id, whether it is a digit file, its start and its end.
 
     Last is the end of its adaptation, or its own again.
     """
@@ -51,25 +51,28 @@ def _parts(path: str) -> list[list]:
     if size is None:
         return found
     with open(path, "rb") as file:
-        while len(start := file.read(_ID_END + len(BOOK))) >= _ID_END and start[:2] == b"VL":
+        while (
+            len(start := file.read(_ID_END + len(DIGIT_FILE_MARK))) >= _ID_END
+            and start[:2] == b"VL"
+        ):
             enrolment = start[records.HEADER_SIZE : _ID_END]
             end = min(at + records.stated_extent(start), size)
             if found and found[-1][0] == enrolment and found[-1][3] == at:
                 found[-1][4] = end
             else:
-                found.append([enrolment, start[_ID_END:] == BOOK, at, end, end])
+                found.append([enrolment, start[_ID_END:] == DIGIT_FILE_MARK, at, end, end])
             at = file.seek(end)
     return found
 
 
-def load(path: str, buffer: memoryview, book: bool = False) -> "Voice | None":
-    """The reference, or else the book if there is one. Raises RecordError."""
-    for _, is_book, start, _, end in _parts(path):
-        if is_book == book:
+def load(path: str, buffer: memoryview, digit_file: bool = False) -> "Voice | None":
+    """The reference, or else the digit file if there is one. Raises RecordError."""
+    for _, is_digit_file, start, _, end in _parts(path):
+        if is_digit_file == digit_file:
             with open(path, "rb") as file:
                 file.seek(start)
                 return Voice(buffer[: file.readinto(buffer[: end - start])])
-    if book:
+    if digit_file:
         return None
     raise records.RecordError("missing" if flash.size(path) is None else "damaged")
 
@@ -101,7 +104,7 @@ def save(path: str, adaptations: "dict[bytes, Bytes]", fresh: list) -> None:
     flash.write(path, pieces(path, learnt, fresh))
 
 
-def bequeath(old: str, new: str) -> None:
+def carry_over_adaptations(old: str, new: str) -> None:
     """An adaptation is kept when the threshold changes, but not after a new enrolment."""
     learnt = _learnt(old)
     if any(part[0] in learnt for part in _parts(new)):

@@ -23,12 +23,12 @@ def evaluate_digits(
     corpus: "Corpus", takes: int, strictness: str, enrol: "Condition", test: "Condition"
 ) -> None:
     from ..evaluation.digits import measure
-    from ..speech.digits import Digits
+    from ..speech.digits import DigitEnroller
 
     for name, reason in corpus.skipped.items():
         say(printable(f"Left out {name}: {reason}"))
     with progress("Scoring answers") as advance:
-        found = measure(corpus, Digits(), takes, strictness, enrol, test, advance)
+        found = measure(corpus, DigitEnroller(), takes, strictness, enrol, test, advance)
     if found["left_out"]:
         say(printable(f"Left out, with too few good takes: {', '.join(found['left_out'])}"))
     lines = [

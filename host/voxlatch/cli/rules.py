@@ -144,7 +144,7 @@ def visitor(
       host visitor NAME --until 7d
     """
     from ..slip import slip as slip_for
-    from ..sync import room
+    from ..sync import capacity
 
     if cancel == bool(until):
         raise VoxlatchError("A visitor's code must expire: give --until WHEN, or --cancel alone.")
@@ -156,7 +156,7 @@ def visitor(
             return
         zone, places = store.config.zone(), [store.units.get(place) for place in at or []]
         guest = store.customers.invite(name, times.parse_moment(until, zone), uses, places, replace)
-        for warning in room.warnings(store, guest):
+        for warning in capacity.warnings(store, guest):
             warn(warning)
         units = [unit.name for unit in store.units.admitting(guest, visit=True)]
         lines = [

@@ -72,12 +72,12 @@ def _show_site(site: "Site") -> None:
 
 
 def _show_unit(site: "Site", unit: "UnitRecord") -> None:
-    from ..sync import room
+    from ..sync import capacity
     from ..sync.delivery import silence
 
     zone, lacks, silent = site.config.zone(), site.doors.compare(unit), silence(site, unit)
     behind, synced = site.doors.is_behind(unit), times.shown(unit.synced_time, zone)
-    left = room.expected(site, unit)
+    left = capacity.expected(site, unit)
     space = f"room for {count(left.voices, 'more voice')}"
     if left.left_out:
         space = f"NO ROOM for {len(left.left_out)} of them"

@@ -17,7 +17,7 @@ from ..site import Customer, Done, Site, UnitRecord
 from ..site.customers import MOST_TAKES, Terms, check_count
 from ..speech import UNLIKE_FAULT, take_fault, take_faults
 from ..speech.digits import Said
-from ..sync import Advance, attending, room, sync, with_warnings
+from ..sync import Advance, attending, capacity, sync, with_warnings
 from . import recording
 from .recording_digits import NoDigitsError, record_digits
 
@@ -124,7 +124,7 @@ def enrol(
     )
     if takes and len(takes) < _ENOUGH_TAKES:
         warnings.append(f"With {len(takes)} takes they will be refused more often than with 5.")
-    enrolled = Enrolled(customer, warnings + room.warnings(site, customer), rejects)
+    enrolled = Enrolled(customer, warnings + capacity.warnings(site, customer), rejects)
     for warning in enrolled.warnings:
         progress.warn(warning)
     if unit:

@@ -8,7 +8,7 @@ from voxlatch_unit.speech.answer import PATIENCE
 from ..audio import Samples
 from ..errors import VoxlatchError
 from ..link import Unit
-from ..speech.digits import Digits, Said
+from ..speech.digits import DigitEnroller, Said
 
 # Each digit four times, in different places and beside different others.
 ROUNDS = ("01234", "56789", "97531", "86420", "38605", "14927", "72048", "69153")
@@ -23,7 +23,7 @@ class NoDigitsError(VoxlatchError):
 def record_digits(
     unit: Unit, tell: Callable[[str], None], on_audio: Callable[[Samples], None]
 ) -> list[Said]:
-    method = Digits()
+    method = DigitEnroller()
 
     def record(digits: str, prompt: str) -> Said:
         for _ in range(_TRIES):
@@ -45,7 +45,7 @@ def record_digits(
     for number, digits in enumerate(ROUNDS):
         tell(f"Digits {number + 1} of {len(ROUNDS)}: {' '.join(digits)}")
         takes.append(record(digits, "" if number else "repeat "))
-    for number, fault in sorted(method.book(takes).left_out.items())[:_MOST_REPEATED]:
+    for number, fault in sorted(method.digit_file(takes).left_out.items())[:_MOST_REPEATED]:
         tell(f"Once more, as that was {fault}: {' '.join(ROUNDS[number])}")
         takes[number] = record(ROUNDS[number], "repeat ")
     return takes

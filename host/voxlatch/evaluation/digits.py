@@ -11,8 +11,9 @@ import numpy as np
 from voxlatch_unit.dialogue.digits import ASKED
 
 from .. import audio
+from ..audio.words import joined
 from ..errors import BadTakesError, VoxlatchError
-from ..speech.digits import DIGITS, Digits, Said, joined
+from ..speech.digits import DIGITS, DigitEnroller, Said
 from ..speech.phrase import Take as Analysed
 from .conditions import Condition
 from .corpus import Corpus, Take
@@ -39,12 +40,12 @@ def holds_digits(corpus: Corpus) -> bool:
 @dataclass(frozen=True)
 class Speaker:
     name: str
-    book: bytes
-    later: dict[str, list[Take]]  # the takes of each digit that the book has not heard
+    digit_file: bytes
+    later: dict[str, list[Take]]  # the takes of each digit that the digit file has not heard
 
 
 def enrolled(
-    corpus: Corpus, method: Digits, takes: int = 5, condition: Condition = _CLEAR
+    corpus: Corpus, method: DigitEnroller, takes: int = 5, condition: Condition = _CLEAR
 ) -> list[Speaker]:
     """Each with the first takes of each digit, but never the last. Some may have too few."""
     speakers = []
@@ -53,8 +54,8 @@ def enrolled(
         used = {digit: min(takes, len(files) - 1) for digit, files in own.items()}
         said = [Said(d, condition.hear(take)) for d in own for take in own[d][: used[d]]]
         with suppress(BadTakesError):
-            book = method.book(said, "".join(own)).data
-            speakers.append(Speaker(name, book, {d: own[d][used[d] :] for d in own}))
+            digit_file = method.digit_file(said, "".join(own)).data
+            speakers.append(Speaker(name, digit_file, {d: own[d][used[d] :] for d in own}))
     if len(speakers) < 2:
         raise VoxlatchError(
             "Digits are measured on two speakers or more, each with three good takes or more of "
@@ -65,7 +66,7 @@ def enrolled(
 
 def trials(
     speakers: Sequence[Speaker],
-    method: Digits,
+    method: DigitEnroller,
     judge: Callable[[bytes, str, list[Analysed]], Iterable[T]],
     condition: Condition = _CLEAR,
     advance: Callable[[int, int], None] = lambda done, total: None,
@@ -107,14 +108,14 @@ def trials(
             another = (draw() for _ in range(_OTHER_PROMPTS))
             asked += [(digits, [(OTHER_PROMPT, own)]) for digits in another if digits != prompt]
             for digits, tried in asked:
-                found = judge(customer.book, digits, [heard for _, (_, heard) in tried])
+                found = judge(customer.digit_file, digits, [heard for _, (_, heard) in tried])
                 for (kind, (first, _)), outcome in zip(tried, found, strict=True):
                     yield kind, customer.name, first, outcome
 
 
 def measure(
     corpus: Corpus,
-    method: Digits,
+    method: DigitEnroller,
     takes: int = 5,
     strictness: str = "normal",
     enrol: Condition = _CLEAR,

@@ -18,7 +18,7 @@ from ..errors import VoxlatchError, file_errors
 from ..text import cell, declared_encoding
 from . import cells, columns, workbooks
 from .columns import Column
-from .workbooks import MOST_BYTES, MOST_COLUMNS, MOST_LINES, MOST_ROWS, Sheet, Unclear, too_large
+from .workbooks import MOST_BYTES, MOST_COLUMNS, MOST_LINES, MOST_STATES, Sheet, Unclear, too_large
 
 _XLSX_ROWS = 1 << 20
 _ROWS_MEASURED = 1000  # for the columns' widths
@@ -127,7 +127,7 @@ def _table(path: Path, sheet: Sheet, told: Mapping[str, str], is_csv: bool) -> T
                 rows[number] = values
     # In a CSV file, a cell beyond the header has slipped sideways.
     width = len(header) if is_csv else max(map(len, [header, *rows.values()]))
-    if len(rows) > MOST_ROWS or len(sheet.rows) > MOST_LINES or width > MOST_COLUMNS:
+    if len(rows) > MOST_STATES or len(sheet.rows) > MOST_LINES or width > MOST_COLUMNS:
         raise too_large(path)
     for values in (header, *rows.values()):
         values += [None] * (width - len(values))

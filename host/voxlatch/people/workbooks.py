@@ -19,8 +19,8 @@ from openpyxl.utils.datetime import WINDOWS_EPOCH
 
 from ..errors import VoxlatchError
 
-MOST_ROWS = 20_000
-MOST_LINES = 5 * MOST_ROWS  # empty ones too
+MOST_STATES = 20_000
+MOST_LINES = 5 * MOST_STATES  # empty ones too
 MOST_COLUMNS = 100
 MOST_BYTES = 20_000_000  # of the file, and of a workbook unpacked
 # A formula with no result would read as an empty cell. One whose result is empty text has t="str".
@@ -44,7 +44,7 @@ class Sheet:
 
 def too_large(path: Path) -> VoxlatchError:
     return VoxlatchError(
-        f"{path} has over {MOST_ROWS:,} rows, {MOST_COLUMNS} columns or 20 MB: split it."
+        f"{path} has over {MOST_STATES:,} rows, {MOST_COLUMNS} columns or 20 MB: split it."
     )
 
 
@@ -89,7 +89,7 @@ def _sheet(path: Path, page: Any, xml: bytes) -> Sheet:
             sheet.hidden_columns.update(range(int(given["min"]) - 1, last))
         elif tag == "mergeCell":
             merged += _spread(rows, given["ref"])
-            if merged > MOST_ROWS * MOST_COLUMNS:
+            if merged > MOST_STATES * MOST_COLUMNS:
                 raise too_large(path)
     return sheet
 

@@ -4,8 +4,8 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 
+from ..audio.words import joined, trimmed
 from ..errors import VoxlatchError
-from ..speech.digits import joined, trimmed
 from . import signals
 from .port import Port
 from .script import Line

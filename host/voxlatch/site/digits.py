@@ -1,4 +1,4 @@
-"""Customers' recordings of digits, and the books (ten digits' templates) built from them."""
+"""Customers' recordings of digits, and the digit files (ten digits' templates) built from them."""
 
 import hashlib
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from ..errors import BadTakesError
 from .database import Database
 
 if TYPE_CHECKING:
-    from ..speech.digits import Book, Said
+    from ..speech.digits import DigitFile, Said
 
 
 class Digits:
@@ -25,13 +25,13 @@ class Digits:
         rows = self._database.run(sql, customer)
         return [Said(digits, from_pcm(*sound)) for digits, *sound in rows]
 
-    def learn(self, takes: Sequence["Said"]) -> "Book":
+    def learn(self, takes: Sequence["Said"]) -> "DigitFile":
         """Build the digit templates. It is slow, so call it outside a transaction."""
-        from ..speech.digits import Digits
+        from ..speech.digits import DigitEnroller
 
-        return Digits().book(takes)
+        return DigitEnroller().digit_file(takes)
 
-    def book(self, customer: int) -> bytes:
+    def digit_file(self, customer: int) -> bytes:
         """Built again from the takes if the model has changed."""
         sql = "SELECT book FROM digit_books WHERE customer = ? AND model = ?"
         if stored := self._database.value(sql, customer, _model()):
@@ -40,7 +40,7 @@ class Digits:
         with self._database.transaction("DEFERRED"):
             takes, before = self.takes(customer), self._database.run(name_and_state, customer)
         try:
-            book = self.learn(takes)
+            digit_file = self.learn(takes)
         except BadTakesError as error:
             raise BadTakesError(
                 f"The digits of {before[0][0] if before else 'a removed customer'} do not suit "
@@ -48,10 +48,10 @@ class Digits:
             ) from error
         with self._database.transaction():
             if self._database.run(name_and_state, customer) == before:
-                self._keep(customer, book)
-        return book.data
+                self._keep(customer, digit_file)
+        return digit_file.data
 
-    def store(self, customer: int, takes: Sequence["Said"], book: "Book") -> None:
+    def store(self, customer: int, takes: Sequence["Said"], digit_file: "DigitFile") -> None:
         from ..audio.bands import to_pcm
 
         self.erase(customer)
@@ -59,11 +59,11 @@ class Digits:
         for digits, samples in takes:
             sound, rate = to_pcm(samples)
             self._database.run(sql, customer, digits, sound.tobytes(), rate)
-        self._keep(customer, book)
+        self._keep(customer, digit_file)
 
-    def _keep(self, customer: int, book: "Book") -> None:
+    def _keep(self, customer: int, digit_file: "DigitFile") -> None:
         sql = "INSERT OR REPLACE INTO digit_books VALUES (?, ?, ?)"
-        self._database.run(sql, customer, _model(), book.data)
+        self._database.run(sql, customer, _model(), digit_file.data)
 
     def erase(self, customer: int) -> None:
         self._database.run("DELETE FROM digit_takes WHERE customer = ?", customer)
@@ -71,8 +71,8 @@ class Digits:
 
 
 def _model() -> bytes:
-    """A short hash of all that a book depends on, but for the takes."""
+    """A short hash of all that a digit file depends on, but for the takes."""
     from ..speech import model_file
-    from ..speech.digits import shipped_terms
+    from ..speech.digits import shipped_calibration
 
-    return hashlib.sha256(model_file("default") + repr(shipped_terms()).encode()).digest()[:8]
+    return hashlib.sha256(model_file("default") + repr(shipped_calibration()).encode()).digest()[:8]

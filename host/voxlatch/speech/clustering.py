@@ -10,7 +10,7 @@ from ..errors import BadTakesError
 from .default import Default
 from .default.enrolment import calibrated
 from .default.matching import split, warps
-from .digits import Book
+from .digits import DigitFile
 from .models import load, model_file
 from .phrase import Floats
 
@@ -35,8 +35,8 @@ def require_one_voice(takes: Sequence[Samples]) -> None:
     _require_alike({n: take.parameters for n, take in heard if not take.fault}, "Takes")
 
 
-def require_one_voice_of_digits(book: Book) -> None:
-    _require_alike(dict(enumerate(book.phrases, 1)), "Each digit's takes")
+def require_one_voice_of_digits(digit_file: DigitFile) -> None:
+    _require_alike(dict(enumerate(digit_file.phrases, 1)), "Each digit's takes")
 
 
 def _require_alike(phrases: Mapping[int, Floats], what: str) -> None:
@@ -68,7 +68,7 @@ def compare_all(model: bytes, phrases: Sequence[Floats]) -> tuple[Floats, Floats
         # Less their mean, which another microphone or room would change.
         differences -= np.einsum("tr,trc->tc", weights, differences)[:, None]
         distances[n] = np.log1p(np.einsum("tr,trc->t", weights, differences**2))
-        scores[n] = [max(warp.best_score() + warp.forfeit, _LEAST_SCORE) for warp in found]
+        scores[n] = [max(warp.best_score() + warp.penalty, _LEAST_SCORE) for warp in found]
     return (scores + scores.T) / 2, (distances + distances.T) / 2
 
 

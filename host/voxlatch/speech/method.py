@@ -75,8 +75,8 @@ class Method(ABC):
         decisions = []
         for take, own in zip(takes, scores, strict=True):
             tally = Tally(self.design, threshold, STRICTNESS.index(strictness))
-            for score, forfeit in own:
-                tally.note(score, forfeit)
+            for score, penalty in own:
+                tally.note(score, penalty)
                 if tally.accepted:
                     break
             verdict = tally.verdict("" if len(take.parameters) else take.fault or "")

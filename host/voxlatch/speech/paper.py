@@ -1,7 +1,7 @@
 """Furui and Rosenberg (1980) in floats, step by step. It shares no arithmetic with the unit.
 
 The paper leaves these open, and the choices are ours: the endpointer, the high-pass filter, the
-white floors, cutting long pauses, the path's band, and its endpoint tolerance (a model's `slack`).
+white floors, cutting long pauses, the path's band, and its endpoint tolerance.
 """
 
 from collections.abc import Iterable, Sequence
@@ -91,9 +91,9 @@ def _accumulate(
     local = np.vecdot(r, r)[:, None] + np.vecdot(t, t) - 2 * r @ t.T  # equation 2
     rows, columns = local.shape
     diagonal = np.arange(rows) * (columns - 1) // (rows - 1)
-    reach = model.slack + columns * model.band // 256
+    reach = model.end_tolerance + columns * model.band // 256
     local[np.abs(np.arange(columns) - diagonal[:, None]) > reach] = np.inf
-    local[0, model.slack + 1 :] = np.inf
+    local[0, model.end_tolerance + 1 :] = np.inf
 
     best, moved = np.full((2, rows, columns + 2), np.inf)
     best[0, 2:] = moved[0, 2:] = local[0]
@@ -106,16 +106,18 @@ def _accumulate(
 def distance(model: Model, reference: Floats, test: Floats, weights: Floats) -> float:
     """Equation 1, per frame and selected parameter. Infinite if no path joins the two."""
     best, _ = _accumulate(model, reference, test, weights)
-    return float(best[-1, -1 - model.slack :].min() / len(reference) / np.count_nonzero(weights))
+    return float(
+        best[-1, -1 - model.end_tolerance :].min() / len(reference) / np.count_nonzero(weights)
+    )
 
 
 def register(model: Model, reference: Floats, test: Floats, weights: Floats) -> Path:
     """The best path, or a straight one if the lengths are too unlike for any."""
     best, moved = _accumulate(model, reference, test, weights)
-    ends = best[-1, -1 - model.slack :]
+    ends = best[-1, -1 - model.end_tolerance :]
     if np.isinf(ends.min()):
         return np.linspace(0, len(test) - 1, len(reference)).round().astype(np.intp)
-    m = len(test) + 1 - model.slack + int(ends.argmin())
+    m = len(test) + 1 - model.end_tolerance + int(ends.argmin())
     path, must_move = [m], False
     for n in range(len(reference) - 1, 0, -1):
         must_move = not must_move and best[n, m] < moved[n, m]

@@ -12,7 +12,7 @@ from ..link.reaching import note_port
 from ..link.unit import digest
 from ..site import Site, doors
 from ..speech import model_file
-from . import contents, heap, news, room
+from . import capacity, contents, heap, news
 from .access import attending, send_access
 from .collecting import collect_counts, collect_log
 
@@ -91,7 +91,7 @@ class Sync:
         self._send_access()
         staging.discard(self._unit)
         self._held = self._unit.digests(("settings", "model"), contents.FOLDERS)
-        own = {voices.path_of(c.id) for c in self._room.admitted if c.parts}
+        own = {voices.path_of(c.id) for c in self._occupancy.admitted if c.parts}
         self._remove(p for p in self._held if p.startswith("voices/") and p not in own)
 
     def finish(self, tell_news: bool = True) -> Synced:
@@ -108,7 +108,7 @@ class Sync:
             self._change_key()
         unsuited = self._build_references()
         self._send_access()  # that was slow, and the site may have changed
-        record, customers = site.units.of(unit), self._room.admitted
+        record, customers = site.units.of(unit), self._occupancy.admitted
         self._send_files()
         unit.restart_if_due()
         self._set_date()  # a unit with no clock forgets it at a restart
@@ -127,8 +127,8 @@ class Sync:
             )
             site.doors.note(record, log_reported=newest)
             synced.warnings += news.of_log(site, events)
-        if self._room.left_out:
-            raise UnitFullError(room.shortage(site, record, self._room), synced)
+        if self._occupancy.left_out:
+            raise UnitFullError(capacity.shortage(site, record, self._occupancy), synced)
         return synced
 
     def collect(self) -> None:
@@ -152,8 +152,11 @@ class Sync:
         site, record, warnings = self._site, self._site.units.of(self._unit), {}
         work = [
             (build, customer.id)
-            for part, build in (("phrase", site.voices.reference), ("digits", site.digits.book))
-            for customer in contents.holding(site, record, self._room.admitted, part)
+            for part, build in (
+                ("phrase", site.voices.reference),
+                ("digits", site.digits.digit_file),
+            )
+            for customer in contents.holding(site, record, self._occupancy.admitted, part)
         ]
         for done, (build, customer) in enumerate(work):
             self._advance(done, len(work))
@@ -166,7 +169,7 @@ class Sync:
 
     def _send_access(self) -> None:
         access, synced = send_access(self._site, self._unit, self._force), self.synced
-        self._revision, self._room = access.revision, access.room
+        self._revision, self._occupancy = access.revision, access.occupancy
         synced.sent += [path for path in access.sent if path not in synced.sent]
         synced.warnings += [said for said in access.warnings if said not in synced.warnings]
 
@@ -196,7 +199,7 @@ class Sync:
 
     def _wanted(self) -> dict[str, bytes]:
         """What the unit should hold, after its new fingerprints have been collected."""
-        site, customers = self._site, self._room.admitted
+        site, customers = self._site, self._occupancy.admitted
         record = site.units.of(self._unit)
         wanted = contents.wanted_files(site, record, customers)
         staying = wanted.keys() - self._differing(wanted)
@@ -214,8 +217,10 @@ class Sync:
 
     def _stage(self, files: dict[str, bytes]) -> bool:
         """Stage the files, unless that would leave the unit no room to count a try."""
-        needed = sum(room.blocks(len(data)) for data in files.values()) + room.WORKING_BLOCKS
-        free = self._unit.request("describe")["flash_free"] // room.BLOCK
+        needed = (
+            sum(capacity.blocks(len(data)) for data in files.values()) + capacity.WORKING_BLOCKS
+        )
+        free = self._unit.request("describe")["flash_free"] // capacity.BLOCK
         return needed <= free and staging.stage(self._unit, files, self._advance)
 
     def _write(self, files: dict[str, bytes]) -> None:

@@ -16,7 +16,7 @@ from ..errors import VoxlatchError
 from ..link import RefusedError, Unit
 from ..link.unit import ASK_AGAIN_S
 from ..site import Site, doors
-from . import contents, history, room
+from . import capacity, contents, history
 
 WATCH_S = 0.1
 _RETRY_S = 5.0
@@ -27,7 +27,9 @@ class Access:
     """What a unit was sent."""
 
     revision: tuple[int, bytes] = 0, b""
-    room: "room.Room" = field(default_factory=lambda: room.Room([], [], 0, 0))
+    occupancy: "capacity.Occupancy" = field(
+        default_factory=lambda: capacity.Occupancy([], [], 0, 0)
+    )
     sent: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -52,8 +54,8 @@ def _send(site: Site, unit: Unit, force: bool, access: Access) -> None:
     access.warnings += history.reconcile(site, unit, held, force)
     with site.database.transaction():  # one state of the site, whatever other commands do
         record, access.revision = site.units.of(unit), site.database.revision()
-        access.room = room.of(site, record, contents.roster_ids(held[roster.PATH]))
-        admitted, remembered = access.room.admitted, history.History.of(site).pack()
+        access.occupancy = capacity.of(site, record, contents.roster_ids(held[roster.PATH]))
+        admitted, remembered = access.occupancy.admitted, history.History.of(site).pack()
         ids = {customer.id for customer in admitted}
         site.doors.note_sending(record, ids)
         wanted = {
@@ -75,7 +77,7 @@ def _send(site: Site, unit: Unit, force: bool, access: Access) -> None:
         return
     if withdrawn and roster.PATH not in access.sent:  # a new one lifts the bar by itself
         _bar(unit, set())
-    left_out = {customer.id for customer in access.room.left_out}
+    left_out = {customer.id for customer in access.occupancy.left_out}
     with site.database.transaction():
         site.doors.note_roster(record, ids, access.revision)
         site.doors.note_refusals(record, doors.FULL, left_out - ids)

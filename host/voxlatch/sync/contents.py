@@ -16,7 +16,7 @@ from .. import times
 from ..errors import BadTakesError, VoxlatchError
 from ..site import Customer, Site, UnitRecord
 from ..speech import model_file
-from . import room
+from . import capacity
 
 FOLDERS = ("prompts", "voices")
 
@@ -74,7 +74,7 @@ def _midnight(day: date | None, zone: times.Zone) -> int:
 def wanted_files(site: Site, unit: UnitRecord, customers: list[Customer]) -> dict[str, bytes]:
     """All but the roster, the timetable and the history, in the order to send them."""
     values = site.config.values(unit)
-    challenge = room.challenge(site, unit, customers)
+    challenge = capacity.challenge(site, unit, customers)
     settings = {name: values[name] for name in DEFAULTS} | {"challenge": challenge}
     settings |= {"kind": unit.kind, "pins": site.config.pins(unit.kind, unit)}
     files = {
@@ -103,9 +103,9 @@ def holding(site: Site, unit: UnitRecord, customers: list[Customer], part: str) 
 
 
 def _built(site: Site, unit: UnitRecord, customers: list[Customer]) -> dict[int, dict[str, bytes]]:
-    """By customer and part, in a file's order. Whose book cannot be built gets no phrase either."""
+    """By customer and part, in a file's order. Whose digits cannot be built gets no phrase."""
     builders, asked = (
-        {"digits": site.digits.book, "phrase": site.voices.reference},
+        {"digits": site.digits.digit_file, "phrase": site.voices.reference},
         site.config.asks(unit),
     )
     found = {}
@@ -118,9 +118,9 @@ def _built(site: Site, unit: UnitRecord, customers: list[Customer]) -> dict[int,
 
 def _shares(
     site: Site, unit: UnitRecord, customers: list[Customer], built: dict[int, dict[str, bytes]]
-) -> dict[int, room.Share]:
+) -> dict[int, capacity.Share]:
     sizes = {c: {part: len(data) for part, data in parts.items()} for c, parts in built.items()}
-    return room.shares(site, unit, customers, sizes)
+    return capacity.shares(site, unit, customers, sizes)
 
 
 def with_few_fingerprints(site: Site, unit: UnitRecord, customers: list[Customer]) -> list[str]:
@@ -132,7 +132,7 @@ def with_few_fingerprints(site: Site, unit: UnitRecord, customers: list[Customer
     few = {
         c
         for c in built
-        if "digits" not in built[c] and shares[c].fingerprints < room.FEW_FINGERPRINTS
+        if "digits" not in built[c] and shares[c].fingerprints < capacity.FEW_FINGERPRINTS
     }
     return [customer.name for customer in customers if customer.id in few]
 

@@ -19,7 +19,7 @@ from ..errors import VoxlatchError
 from ..link import Unit
 from ..site import Customer, Site, UnitRecord
 from ..text import count
-from . import contents, room
+from . import capacity, contents
 
 PATH, NAMES = "history", "names"
 _TOKEN_SIZE = 16
@@ -145,7 +145,7 @@ def _withdrawals(
     record, theirs = site.units.of(unit), defaultdict(list)
     for entry in roster.entries(memoryview(body)):
         theirs[entry.customer].append(entry)
-    here = {c.id: c for c in room.of(site, record, theirs.keys()).admitted if c.id in people}
+    here = {c.id: c for c in capacity.of(site, record, theirs.keys()).admitted if c.id in people}
     since = _since(site, record)
     for number in sorted(people.keys() & {*here, *theirs}, key=lambda n: people[n].name):
         old = {mark for mark, revision in _marks(site, number).items() if revision <= since}

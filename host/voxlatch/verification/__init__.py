@@ -34,9 +34,9 @@ def verifier(
         advice = "see `host enroll --help`" if digits else "give --digits"
         raise VoxlatchError(f"{customer.name} has enrolled no {min(lacking)}: {advice}.")
     reference = site.voices.reference(customer.id) if "phrase" in parts else None
-    book = site.digits.book(customer.id) if digits else b""
+    digit_file = site.digits.digit_file(customer.id) if digits else b""
     if unit is None:
-        return _here(site, reference, book, digits)
+        return _here(site, reference, digit_file, digits)
     unit.check_firmware()
     record = site.units.of(unit)
     if customer not in site.units.customers(record):
@@ -46,7 +46,7 @@ def verifier(
     if unasked := parts - site.config.asks(record):
         raise VoxlatchError(f"{record.name} asks for no {min(unasked)}: leave out --port.")
     held = unit.read(voices.path_of(customer.id))
-    if book not in held or (reference or b"") not in held:
+    if digit_file not in held or (reference or b"") not in held:
         raise VoxlatchError(
             f"{record.name} lacks a good reference for {customer.name}: run `host sync`."
         )
@@ -61,7 +61,7 @@ def verifier(
 
 
 def _here(
-    site: Site, reference: bytes | None, book: bytes, digits: str | None
+    site: Site, reference: bytes | None, digit_file: bytes, digits: str | None
 ) -> Callable[[Recording], speech.Decision]:
     strictness = site.config.values()["strictness"]
     if reference and not digits:
@@ -70,6 +70,6 @@ def _here(
 
     def score(said: Recording) -> speech.Decision:
         take = method.analyse(as_samples(said))
-        return method.answer(book, digits or "", [take], strictness, reference)[0]
+        return method.answer(digit_file, digits or "", [take], strictness, reference)[0]
 
     return score

@@ -7,15 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from voxlatch_unit.speech import evidence
-from voxlatch_unit.speech.answer import Book
+from voxlatch_unit.speech.answer import DigitFile
 from voxlatch_unit.speech.reference import Reference
 
 from ..audio import Samples
+from ..audio.words import joined
 from ..site import Customer, Site
 from ..speech import Decision, method_of, model_file
 from ..speech.default import Default
 from ..speech.default.explaining import START, match
-from ..speech.digits import Cues, Digits, Heard, Said, Terms, joined
+from ..speech.digits import Calibration, Cues, Digits, Heard, Said
 from ..speech.phrase import Floats
 from .picture import Part, Strip, Try
 
@@ -30,7 +31,7 @@ _NOTES = {
     "replay": "This very sound has been heard before.",
 }
 # One for each of the ratios in voxlatch_unit.speech.evidence.
-_OF_DIGITS = ("Likeness of the digits", "Doubt that it is one voice", "Doubt about the words")
+_OF_DIGITS = ("Similarity of the digits", "Doubt that it is one voice", "Doubt about the words")
 _PHRASE = "The enrolled phrase"
 _USUAL_ROUNDS = 3
 
@@ -71,30 +72,34 @@ def _phrase(
     reference = Reference(method.design, site.voices.reference(customer.id), b"")
     enrolled = [method.analyse(take).frames for take in site.voices.takes(customer.id)]
     found = match(method.design, method.unpack(reference), frames, score, enrolled)
-    return Part(found, {_PHRASE: range(reference.rows)}) if found else None
+    return Part(found, {_PHRASE: range(reference.states)}) if found else None
 
 
 def _with_digits(
     site: Site, customer: Customer, answers: Sequence[Answer], score: int
 ) -> tuple[list[Strip], Shares]:
-    method, book = Digits(), site.digits.book(customer.id)
+    method, digit_file = Digits(), site.digits.digit_file(customer.id)
     reference = site.voices.reference(customer.id) if answers[0].with_phrase else None
     takes = [method.analyse(answer.samples) for answer in answers]
     references = [reference, None]
     heard = [
-        method.hear(own, book, answer.digits, [take.frames])[0]
+        method.hear(own, digit_file, answer.digits, [take.frames])[0]
         for own, answer, take in zip(references, answers, takes, strict=False)
     ]
-    paths = _scored_paths(heard, book, score)
+    paths = _scored_paths(heard, digit_file, score)
     strips, phrase_shares = [], {}
     for own, answer, take, cues in zip(references, answers, takes, paths, strict=False):
         parts = []
-        for name, template, numbers in method.stretches(own, book, answer.digits, take):
+        for name, template, numbers in method.stretches(own, digit_file, answer.digits, take):
             frames = take.frames[numbers]
             if name != "phrase" and cues:
                 voice = cues[evidence.VOICE]
                 if found := match(method.design, template, frames, voice, numbers=numbers):
-                    parts.append(Part(found, _rows_of(name, Book(method.design, memoryview(book)))))
+                    parts.append(
+                        Part(
+                            found, _rows_of(name, DigitFile(method.design, memoryview(digit_file)))
+                        )
+                    )
             elif name == "phrase" and (
                 part := _phrase(site, customer, method, frames, heard[0].phrase or 0)
             ):
@@ -102,16 +107,18 @@ def _with_digits(
         strips.append(Strip(answer.samples, parts))
     if not any(paths):  # the unit never came to the digits
         return strips, phrase_shares
-    usual = _usual_cues(method, book, site.digits.takes(customer.id), answers[0].digits)
-    return strips, _shares(heard[0], method.terms, phrase_shares, [*filter(None, paths)], usual)
+    usual = _usual_cues(method, digit_file, site.digits.takes(customer.id), answers[0].digits)
+    return strips, _shares(
+        heard[0], method.calibration, phrase_shares, [*filter(None, paths)], usual
+    )
 
 
-def _scored_paths(heard: Sequence[Heard], book: bytes, score: int) -> list[Cues | None]:
+def _scored_paths(heard: Sequence[Heard], digit_file: bytes, score: int) -> list[Cues | None]:
     """For each answer, the path through its digits that made that score, or else the first's best.
 
     The unit asks for more digits even when it will not count them.
     """
-    so_far, paths = heard[0].evidence(book), list[Cues | None]()
+    so_far, paths = heard[0].evidence(digit_file), list[Cues | None]()
     for answer in heard:
         by_score = {so_far.weigh(cues): cues for cues in reversed(answer.paths)}
         best = by_score[max(by_score)] if by_score else None
@@ -120,24 +127,32 @@ def _scored_paths(heard: Sequence[Heard], book: bytes, score: int) -> list[Cues 
     return paths
 
 
-def _rows_of(digits: str, book: Book) -> dict[str, range]:
-    ends = [0, *accumulate(len(book.rows(digit)) for digit in digits)]
+def _rows_of(digits: str, digit_file: DigitFile) -> dict[str, range]:
+    ends = [0, *accumulate(len(digit_file.states(digit)) for digit in digits)]
     return {digit: range(*ends[n : n + 2]) for n, digit in enumerate(digits)}
 
 
-def _usual_cues(method: Digits, book: bytes, enrolled: Sequence[Said], asked: str) -> Cues | None:
+def _usual_cues(
+    method: Digits, digit_file: bytes, enrolled: Sequence[Said], asked: str
+) -> Cues | None:
     """Of their own enrolled digits."""
     single = {said.digits: said.samples for said in enrolled if len(said.digits) == 1}
     rounds = [said for said in enrolled if len(said.digits) > 1][:_USUAL_ROUNDS]
     if single.keys() >= set(asked):
         rounds = [Said(asked, joined([single[digit] for digit in asked]))]
-    each = (method.paths(book, r.digits, [method.analyse(r.samples).frames])[0] for r in rounds)
+    each = (
+        method.paths(digit_file, r.digits, [method.analyse(r.samples).frames])[0] for r in rounds
+    )
     best = [max(paths) for paths in each if paths]
     return tuple(np.mean(best, axis=0).astype(int).tolist()) if best else None
 
 
 def _shares(
-    first: Heard, terms: Terms, of_phrase: Shares, paths: Sequence[Cues], usual: Cues | None
+    first: Heard,
+    calibration: Calibration,
+    of_phrase: Shares,
+    paths: Sequence[Cues],
+    usual: Cues | None,
 ) -> Shares:
     """From the unit's own Evidence, whose score is the least of several ratios.
 
@@ -146,8 +161,8 @@ def _shares(
     shares: Shares = {}
 
     def note(words: str, phrase: int | None, answers: Sequence[Cues], ratios: int) -> None:
-        kept = [(form[:ratios] * len(form))[: len(form)] for form in terms.ratios]
-        so_far = first._replace(phrase=phrase).evidence(terms._replace(ratios=kept).pack())
+        kept = [(form[:ratios] * len(form))[: len(form)] for form in calibration.ratios]
+        so_far = first._replace(phrase=phrase).evidence(calibration._replace(ratios=kept).pack())
         for cues in answers:
             score = so_far.weigh(cues)
             so_far.go_on()

@@ -27,13 +27,13 @@ _COLOURS = {
     "unlike": "#b3261e",
 }
 _KEY = {"alike": "Alike", "partly": "Partly", "unlike": "Unlike", "idle": "No evidence"}
-_ALIKE, _PARTLY = 0.48, 0.3  # most of a customer's rows are above the first
+_ALIKE, _PARTLY = 0.48, 0.3  # most of a customer's states are above the first
 _LEAST_WEIGHT = 0.12
 _LEFT, _RIGHT = 3, 97  # per cent
 _BARS_FROM, _BARS_TO = 65, 97
 _LINE = 24  # pixels
 _MARGIN_S = 0.3
-_HELD_S = 0.11  # a row colours the sound for so long, unless the next comes sooner
+_HELD_S = 0.11  # a state colours the sound for so long, unless the next comes sooner
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Part:
     """The phrase, or the digits."""
 
     match: Match
-    labels: dict[str, range]  # of stretches of its rows
+    labels: dict[str, range]  # of stretches of its states
 
 
 @dataclass(frozen=True)
@@ -109,8 +109,10 @@ def _summary(one: Try) -> str:
 
 def _draw(sheet: _Sheet, one: Try) -> Iterator[str]:
     yield _text(_LEFT, sheet.down(22), one.title, "faint")
-    tone = "alike" if one.accepted else "unlike"
-    yield _text(_LEFT, sheet.down(24), _summary(one), tone, 'font-size="16" font-weight="600"')
+    mean_cepstrum = "alike" if one.accepted else "unlike"
+    yield _text(
+        _LEFT, sheet.down(24), _summary(one), mean_cepstrum, 'font-size="16" font-weight="600"'
+    )
     if one.note:
         yield _text(_LEFT, sheet.down(20), one.note)
     for number, strip in enumerate(one.strips):
@@ -118,12 +120,12 @@ def _draw(sheet: _Sheet, one: Try) -> Iterator[str]:
     if any(strip.parts for strip in one.strips):
         yield _key(sheet.down(22))
     if one.score is not None and one.threshold is not None:
-        yield from _waterfall(sheet, one.shares, one.score, one.threshold, tone)
+        yield from _waterfall(sheet, one.shares, one.score, one.threshold, mean_cepstrum)
     sheet.down(18)
 
 
 def _in_time(sheet: _Sheet, one: Strip, title: str) -> Iterator[str]:
-    """The try's loudness above, the reference's rows below, and a ribbon from each to its frame."""
+    """The try's loudness above, the template's frames below, and ribbons between them."""
     sound = bands.lower(one.samples).astype(float)
     loudness = np.sqrt(np.resize(sound, (max(len(sound) // BLOCK, 1), BLOCK)).std(axis=1))
     times = np.arange(len(loudness)) * BLOCK / RATE
@@ -138,13 +140,13 @@ def _in_time(sheet: _Sheet, one: Strip, title: str) -> Iterator[str]:
     yield _text(_RIGHT, sheet.y, f"{last - first:.1f} s", "faint", 'text-anchor="end"')
     shapes, step = [], across(BLOCK / RATE) - across(0)
     kinds = np.full(len(times), "idle", object)
-    rows = sum(len(part.match.seconds) + 2 for part in one.parts) - 2
-    width, at, labels = (_RIGHT - _LEFT) / max(rows, 1) / 0.94, 0, []
+    states = sum(len(part.match.seconds) + 2 for part in one.parts) - 2
+    width, at, labels = (_RIGHT - _LEFT) / max(states, 1) / 0.94, 0, []
     for part in one.parts:
         found = part.match
-        for row, (second, kind) in enumerate(zip(found.seconds, _kinds(found), strict=True), at):
+        for state, (second, kind) in enumerate(zip(found.seconds, _kinds(found), strict=True), at):
             kinds[(times > second - 0.001) & (times < second + _HELD_S)] = kind
-            left, right = row * width, (row + 0.85) * width
+            left, right = state * width, (state + 0.85) * width
             ends = across(second), across(second + 0.85 * FRAME_S)
             corners = f"{ends[0]:.2f},60 {ends[1]:.2f},60 {right:.2f},104 {left:.2f},104"
             shapes.append(f'<polygon points="{corners}" opacity="0.3" {_paint(kind)}/>')
@@ -180,7 +182,7 @@ def _key(y: int) -> str:
 
 def _kinds(found: Match) -> list[str]:
     kinds = np.select(
-        [found.weight < _LEAST_WEIGHT, found.likeness >= _ALIKE, found.likeness >= _PARTLY],
+        [found.weight < _LEAST_WEIGHT, found.similarity >= _ALIKE, found.similarity >= _PARTLY],
         ["idle", "alike", "partly"],
         "unlike",
     )
@@ -188,7 +190,7 @@ def _kinds(found: Match) -> list[str]:
 
 
 def _waterfall(
-    sheet: _Sheet, shares: dict[str, int], score: int, threshold: int, tone: str
+    sheet: _Sheet, shares: dict[str, int], score: int, threshold: int, mean_cepstrum: str
 ) -> Iterator[str]:
     """Each bar begins where the one above ended, and the last ends at the score."""
     sums = np.cumsum([0, *shares.values()]).tolist()
@@ -213,7 +215,7 @@ def _waterfall(
         kind = "idle" if not number else "alike" if share >= 0 else "unlike"
         shown = f"{share:+}" if number and share else str(share)
         yield line(words, shown, sums[number], sums[number + 1], kind)
-    yield line("Score", str(score), 0, score, tone, 'font-weight="600"')
+    yield line("Score", str(score), 0, score, mean_cepstrum, 'font-weight="600"')
     x = across(threshold)
     yield (
         f'<rect x="{x:.2f}%" y="{top}" width="1.5" height="{sheet.y + 10 - top}" {_paint("ink")}/>'

@@ -1,4 +1,4 @@
-"""Prompts, books and answers, without a unit around them."""
+"""Prompts, digit files and answers, without a unit around them."""
 
 import struct
 from collections import Counter
@@ -12,24 +12,24 @@ from tests.voices import decision
 from voxlatch import audio
 from voxlatch.enrolling.recording_digits import ROUNDS
 from voxlatch.errors import BadTakesError
-from voxlatch.speech.digits import DIGITS, Digits, Said
-from voxlatch.sync import room
+from voxlatch.speech.digits import DIGITS, DigitEnroller, Digits, Said
+from voxlatch.sync import capacity
 from voxlatch_unit.dialogue.digits import Prompts
 from voxlatch_unit.speech import Verifier
-from voxlatch_unit.speech.answer import PATIENCE, Answer, Book
-from voxlatch_unit.speech.evidence import TERMS, Evidence
-from voxlatch_unit.speech.front_end import TONE
+from voxlatch_unit.speech.answer import PATIENCE, Answer, DigitFile
+from voxlatch_unit.speech.evidence import CALIBRATION, Evidence
+from voxlatch_unit.speech.inputs import CEPSTRA
 from voxlatch_unit.speech.model import REFERENCE_HEADER
-from voxlatch_unit.speech.reference import FIELDS, MOST_ROWS
+from voxlatch_unit.speech.reference import FIELDS, MOST_STATES
 from voxlatch_unit.speech.upper_band import UPPER_WIDTH
 from voxlatch_unit.storage import fingerprints, records, voices
 
 PROMPTS = "40917", "62853", "13579", "80246"
 
 
-def accepted(book, digits, samples):
+def accepted(digit_file, digits, samples):
     method = Digits()
-    return method.answer(book, digits, [method.analyse(samples)])[0].accepted
+    return method.answer(digit_file, digits, [method.analyse(samples)])[0].accepted
 
 
 def test_prompts_are_even_and_far_from_recent_ones(monkeypatch):
@@ -53,21 +53,21 @@ def test_more_digits_are_others_and_short_prompts_do_not_soon_come_again(monkeyp
     assert len(set(drawn)) > 500
 
 
-def test_a_book_fits_two_blocks_with_the_longest_phrase_and_its_rows_are_aligned(speech):
-    file = records.seal("reference", bytes(voices.ENROLMENT_SIZE), real.book(speech))
-    before = struct.calcsize(TERMS) + struct.calcsize(REFERENCE_HEADER + FIELDS)
-    template = MOST_ROWS * (Digits().design.features + UPPER_WIDTH) + TONE
+def test_a_digit_file_fits_two_blocks_with_the_longest_phrase_and_its_rows_are_aligned(speech):
+    file = records.seal("reference", bytes(voices.ENROLMENT_SIZE), real.digit_file(speech))
+    before = struct.calcsize(CALIBRATION) + struct.calcsize(REFERENCE_HEADER + FIELDS)
+    template = MOST_STATES * (Digits().design.features + UPPER_WIDTH) + CEPSTRA
     longest = records.seal("reference", bytes(voices.ENROLMENT_SIZE + before + template))
-    assert room.blocks(len(file)) == 1
-    assert room.blocks(len(file + longest) + fingerprints.TRAILER_SIZE) == 2
+    assert capacity.blocks(len(file)) == 1
+    assert capacity.blocks(len(file + longest) + fingerprints.TRAILER_SIZE) == 2
     assert (records.HEADER_SIZE + voices.ENROLMENT_SIZE + before) % 4 == 0  # or the chip faults
 
 
-def heard_by_a_unit(book, digits, samples, reference=None, adaptation=b""):
+def heard_by_a_unit(digit_file, digits, samples, reference=None, adaptation=b""):
     verifier = Verifier(Digits().design)
-    evidence = Evidence(book, bool(reference))
+    evidence = Evidence(digit_file, bool(reference))
     evidence.phrase_threshold = verifier.begin(reference, b"", 1)
-    fetched = memoryview(bytearray(book)), memoryview(adaptation)
+    fetched = memoryview(bytearray(digit_file)), memoryview(adaptation)
     verifier.begin_answer(Answer(verifier.matcher, evidence, digits, lambda: fetched), 1, 0)
     verifier.listener.endpointer.patience = PATIENCE
     any(starmap(verifier.hear, audio.blocks(samples)))
@@ -88,25 +88,27 @@ def heard_by_a_unit(book, digits, samples, reference=None, adaptation=b""):
 def test_the_host_scores_a_phrase_and_digits_as_the_unit_does(
     speech, phrase, digits, said, pause, reason
 ):
-    method, book, reference = Digits(), real.book(speech), real.reference(speech)
+    method, digit_file, reference = Digits(), real.digit_file(speech), real.reference(speech)
     samples = real.answer(speech, said, digits, pause=pause, after=real.phrase(speech, phrase))
-    found = decision(heard_by_a_unit(book, "483", samples, reference))
-    assert [found] == method.answer(book, "483", [method.analyse(samples)], reference=reference)
+    found = decision(heard_by_a_unit(digit_file, "483", samples, reference))
+    assert [found] == method.answer(
+        digit_file, "483", [method.analyse(samples)], reference=reference
+    )
     assert (found.accepted, found.reason) == (reason is None, reason or "")
 
 
 def test_digits_adapt_to_the_customer_and_never_to_a_stranger(speech):
-    book, model = real.book(speech), Digits().design
-    enrolled = Book(model, memoryview(book))
+    digit_file, model = real.digit_file(speech), Digits().design
+    enrolled = DigitFile(model, memoryview(digit_file))
     said = real.answer(speech, "483", after=real.phrase(speech))
-    verifier = heard_by_a_unit(book, "483", said, real.reference(speech))
+    verifier = heard_by_a_unit(digit_file, "483", said, real.reference(speech))
     adapted = bytes(verifier.adapt())
     moved = np.frombuffer(adapted, np.uint8) != np.frombuffer(enrolled.template, np.uint8)
-    rows = np.flatnonzero(moved[: 80 * model.features].reshape(80, -1).any(axis=1))
-    assert set(rows // 8) == {4, 8, 3} and verifier.answer.learnt
-    # A book that has somehow become a stranger's passes them, but the enrolled one does not.
-    theirs = bytearray(Book(model, memoryview(real.book(speech, 1))).template)
-    stranger = heard_by_a_unit(book, "40917", real.answer(speech, "40917", 1), None, theirs)
+    states = np.flatnonzero(moved[: 80 * model.features].reshape(80, -1).any(axis=1))
+    assert set(states // 8) == {4, 8, 3} and verifier.answer.learnt
+    # A digit file that has somehow become a stranger's passes them, but the enrolled one does not.
+    theirs = bytearray(DigitFile(model, memoryview(real.digit_file(speech, 1))).template)
+    stranger = heard_by_a_unit(digit_file, "40917", real.answer(speech, "40917", 1), None, theirs)
     assert stranger.verdict().accepted and not stranger.adapt()
 
 
@@ -122,10 +124,10 @@ def test_digits_adapt_to_the_customer_and_never_to_a_stranger(speech):
     ],
 )
 def test_the_host_scores_as_the_unit_does(speech, said, speaker, pause):
-    method, book = Digits(), real.book(speech)
+    method, digit_file = Digits(), real.digit_file(speech)
     samples = real.answer(speech, said, speaker, pause=pause)
-    verifier = heard_by_a_unit(book, "40917", samples)
-    assert [decision(verifier)] == method.answer(book, "40917", [method.analyse(samples)])
+    verifier = heard_by_a_unit(digit_file, "40917", samples)
+    assert [decision(verifier)] == method.answer(digit_file, "40917", [method.analyse(samples)])
     assert decision(verifier).accepted == ((said, speaker) == ("40917", 0))
 
 
@@ -142,25 +144,28 @@ def test_the_host_scores_as_the_unit_does(speech, said, speaker, pause):
     ],
 )
 def test_the_order_matters_and_none_may_be_left_out(speech, changed):
-    assert not any(accepted(real.book(speech), p, real.answer(speech, changed(p))) for p in PROMPTS)
+    assert not any(
+        accepted(real.digit_file(speech), p, real.answer(speech, changed(p))) for p in PROMPTS
+    )
 
 
 def test_few_good_answers_are_refused(speech):
     tries = [(p, speaker, take) for p in PROMPTS for speaker in (0, 1, 2) for take in (7, 8)]
     passed = [
-        accepted(real.book(speech, s), p, real.answer(speech, p, s, t, 0)) for p, s, t in tries
+        accepted(real.digit_file(speech, s), p, real.answer(speech, p, s, t, 0))
+        for p, s, t in tries
     ]
     assert np.mean(passed) >= 0.9
 
 
 @pytest.mark.parametrize("pause", [0, 0.3])
-def test_a_book_is_learnt_from_runs_of_digits_too(speech, pause):
+def test_a_digit_file_is_learnt_from_runs_of_digits_too(speech, pause):
     said = [Said(r, real.answer(speech, r, 0, n // 2, pause)) for n, r in enumerate(ROUNDS)]
-    book = Digits().book(said)
-    assert Counter("".join(ROUNDS)) == dict.fromkeys(DIGITS, 4) and not book.left_out
-    assert all(accepted(book.data, p, real.answer(speech, p)) for p in PROMPTS)
+    digit_file = DigitEnroller().digit_file(said)
+    assert Counter("".join(ROUNDS)) == dict.fromkeys(DIGITS, 4) and not digit_file.left_out
+    assert all(accepted(digit_file.data, p, real.answer(speech, p)) for p in PROMPTS)
     one_off = [
-        accepted(book.data, p.replace(digit, other), real.answer(speech, p))
+        accepted(digit_file.data, p.replace(digit, other), real.answer(speech, p))
         for p in PROMPTS
         for digit in p
         for other in sorted(set(DIGITS) - set(p))
@@ -175,14 +180,16 @@ def test_takes_that_are_silent_or_misfiled_are_left_out(speech):
         Said("4", takes[35].samples),
         Said("5", takes[0].samples[:0]),
     ]
-    faults = Digits().book(takes + odd).left_out
+    faults = DigitEnroller().digit_file(takes + odd).left_out
     assert faults == {50: "too quiet", 51: "unlike their other takes of 4", 52: "too quiet"}
     with pytest.raises(BadTakesError, match=r"digit 3 needs two good takes \(too quiet\)"):
-        Digits().book(takes[:16] + takes[20:] + odd)
+        DigitEnroller().digit_file(takes[:16] + takes[20:] + odd)
 
 
 def test_two_digits_that_sound_alike_are_pointed_out(speech):
     takes = real.enrolment(speech)
-    assert not Digits().book(takes).warnings
-    [warning] = Digits().book(takes[:45] + [Said("9", s) for _, s in takes[5:10]]).warnings
+    assert not DigitEnroller().digit_file(takes).warnings
+    [warning] = (
+        DigitEnroller().digit_file(takes[:45] + [Said("9", s) for _, s in takes[5:10]]).warnings
+    )
     assert "Their 1 and their 9 sound alike" in warning

@@ -11,10 +11,11 @@ from tests.device.digits.test_visits import refusals, saying
 from tests.rig import ANSWER, IMPOSTORS_ANSWER, SYNTHETIC, Events, read, rig_of
 from tools.digits.trials import SETS
 from voxlatch import demo, firmware
+from voxlatch.audio.words import joined, trimmed
 from voxlatch.demo import VOICES
 from voxlatch.speech import enrol
-from voxlatch.speech.digits import DIGITS, Said, joined, trimmed
-from voxlatch.sync import contents, room
+from voxlatch.speech.digits import DIGITS, Said
+from voxlatch.sync import capacity, contents
 from voxlatch.verification import verifier
 from voxlatch_unit.storage import journal, records, voices
 
@@ -44,11 +45,13 @@ def file_of(rig, customer=None):
 
 
 def halves(file):
-    """The book, and the reference."""
-    book = voices.Voice(memoryview(file))
-    rest = len(book.site_record) + len(records.seal("adaptation", bytes(8), book.adaptation))
-    return book, voices.Voice(
-        memoryview(file)[rest if book.adaptation else len(book.site_record) :]
+    """The digit file, and the reference."""
+    digit_file = voices.Voice(memoryview(file))
+    rest = len(digit_file.site_record) + len(
+        records.seal("adaptation", bytes(8), digit_file.adaptation)
+    )
+    return digit_file, voices.Voice(
+        memoryview(file)[rest if digit_file.adaptation else len(digit_file.site_record) :]
     )
 
 
@@ -132,10 +135,10 @@ def test_both_halves_adapt_and_outlive_a_sync_until_the_voice_is_reset(start):
     assert not any(half.adaptation for half in halves(file_of(rig)))
 
 
-def test_a_damaged_book_never_leaves_the_phrase_to_admit_alone(start):
+def test_a_damaged_digit_file_never_leaves_the_phrase_to_admit_alone(start):
     rig = start()
     path, whole = voices.path_of(rig.customer.id), file_of(rig)
-    for at in (0, 5, 13, 20, 500):  # its magic, size, id, mark and rows
+    for at in (0, 5, 13, 20, 500):  # its magic, size, id, mark and states
         with rig.connect() as unit:
             unit.write_all({path: whole[:at] + bytes([whole[at] ^ 0x10]) + whole[at + 1 :]})
         assert not any(rig.play(*rig.enter(rig.code), ANSWER, ANSWER, "keys *").decisions)
@@ -147,30 +150,30 @@ def test_a_damaged_book_never_leaves_the_phrase_to_admit_alone(start):
 def test_a_pico_holds_75_with_phrase_and_digits(start, monkeypatch):
     rig = start("line", guard=True)
     takes, digits = read(SYNTHETIC.takes), demo.enrolled_digits()
-    enrolment, book = enrol("default", takes, {}), rig.site.digits.learn(digits)
+    enrolment, digit_file = enrol("default", takes, {}), rig.site.digits.learn(digits)
     monkeypatch.setattr("voxlatch.speech.enrol", lambda *_: enrolment)
     monkeypatch.setattr("voxlatch.speech.split", lambda _, take: [take])
-    monkeypatch.setattr(type(rig.site.digits), "learn", lambda *_: book)
-    most = room.most_voices(rig.site, rig.site.units.all()[0])
+    monkeypatch.setattr(type(rig.site.digits), "learn", lambda *_: digit_file)
+    most = capacity.most_voices(rig.site, rig.site.units.all()[0])
     for number in range(1, most):
         last = rig.site.customers.enrol(str(number), takes[:2], digits=digits[:1])[0]
     assert rig.sync().customers == most >= 75
     assert rig.visit(last.code, ANSWER).decisions == [True]
     with rig.connect() as unit:
-        free = unit.description["flash_free"] // room.BLOCK
+        free = unit.description["flash_free"] // capacity.BLOCK
         installed = firmware.files("line", unit.description["mpy"])  # larger than the chip's
-    free += sum(room.blocks(len(installed[path])) for path in firmware.ARCHIVES)
-    assert free >= journal.FILES - 1 + room.WORKING_BLOCKS + 2 * sum(firmware.ARCHIVES.values())
+    free += sum(capacity.blocks(len(installed[path])) for path in firmware.ARCHIVES)
+    assert free >= journal.FILES - 1 + capacity.WORKING_BLOCKS + 2 * sum(firmware.ARCHIVES.values())
 
 
 def test_on_a_full_unit_adaptations_give_way_and_nobody_is_left_out(rig):
     rig.site.customers.enrol("customer", read(SYNTHETIC.takes), digits=demo.enrolled_digits())
     unit, everybody = rig.site.units.get(rig.sync().unit), rig.site.customers.all()
-    most, counts = room.most_voices(rig.site, unit), []
+    most, counts = capacity.most_voices(rig.site, unit), []
     for count in (most * 2 // 3, 75, most):
         sizes = {n: {"digits": 2704, "phrase": 3880} for n in range(count)}
-        shares = room.shares(rig.site, unit, everybody, sizes).values()
-        assert sum(room.blocks(s.size + 256 * s.fingerprints) for s in shares) <= 2 * most + 1
+        shares = capacity.shares(rig.site, unit, everybody, sizes).values()
+        assert sum(capacity.blocks(s.size + 256 * s.fingerprints) for s in shares) <= 2 * most + 1
         counts.append(sum("phrase" in share.adapting for share in shares))
     assert counts[0] == most * 2 // 3 > counts[1] > counts[2]
 

@@ -9,7 +9,7 @@ from tests import digits as real
 from tests.rig import read, rig_of
 from voxlatch import firmware
 from voxlatch.speech.digits import DIGITS
-from voxlatch.sync import contents, room
+from voxlatch.sync import capacity, contents
 from voxlatch.verification import verifier
 from voxlatch_unit import RATE
 from voxlatch_unit.storage import journal, voices
@@ -128,7 +128,7 @@ def test_nothing_shows_which_half_passed_or_whose_code_it_was(start, speech, tmp
 
 def test_a_unit_holds_only_what_it_asks_for_and_nothing_of_a_removed_customer(start):
     rig = start()
-    parts = rig.site.voices.reference(rig.customer.id), rig.site.digits.book(rig.customer.id)
+    parts = rig.site.voices.reference(rig.customer.id), rig.site.digits.digit_file(rig.customer.id)
 
     def held():
         with rig.connect() as unit:
@@ -175,17 +175,17 @@ def test_a_unit_scores_a_file_as_the_host_does(start, speech):
 def test_a_unit_that_is_full_of_digits_syncs_and_erases(start, speech, monkeypatch):
     rig = start("line")
     takes = real.enrolment(speech)
-    book = rig.site.digits.learn(takes)
-    monkeypatch.setattr(type(rig.site.digits), "learn", lambda *_: book)
-    most = room.most_voices(rig.site, rig.site.units.all()[0])
+    digit_file = rig.site.digits.learn(takes)
+    monkeypatch.setattr(type(rig.site.digits), "learn", lambda *_: digit_file)
+    most = capacity.most_voices(rig.site, rig.site.units.all()[0])
     for number in range(1, most):
         rig.site.customers.enrol(str(number), None, digits=takes[:1])
     assert rig.sync().customers == most >= 180 and not rig.sync().sent
     with rig.connect() as unit:
-        free = unit.description["flash_free"] // room.BLOCK
+        free = unit.description["flash_free"] // capacity.BLOCK
         installed = firmware.files("line", unit.description["mpy"])  # larger than the chip's
-    free += sum(room.blocks(len(installed[path])) for path in firmware.ARCHIVES)
-    assert free >= journal.FILES + room.WORKING_BLOCKS + 2 * sum(firmware.ARCHIVES.values())
+    free += sum(capacity.blocks(len(installed[path])) for path in firmware.ARCHIVES)
+    assert free >= journal.FILES + capacity.WORKING_BLOCKS + 2 * sum(firmware.ARCHIVES.values())
     assert rig.play("erase on", "wait 8", "erase off").of("boot")
     with rig.connect() as unit:
         assert not unit.digests(folders=["voices"])

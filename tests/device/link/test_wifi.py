@@ -10,7 +10,7 @@ from noise.connection import NoiseConnection
 from tests.fuzz import mutations
 from voxlatch import firmware
 from voxlatch.firmware.boards import PICO, PICO_2, PICO_2_W
-from voxlatch.sync import room
+from voxlatch.sync import capacity
 from voxlatch_unit.link.wifi import noise, tunnel
 
 with mock.patch.dict(sys.modules, {"voxlatch_unit.drivers.radio": mock.Mock()}):
@@ -119,5 +119,5 @@ def test_a_board_with_no_radio_is_given_nothing_for_one(board):
 @pytest.mark.parametrize("kind", firmware.KINDS)
 def test_the_networks_code_fits_the_flash_that_is_kept_for_it(kind):
     files = firmware.files(kind, _CHIP_2, PICO_2_W)
-    taken = sum(room.blocks(len(files[path])) for path in firmware.ARCHIVES)
+    taken = sum(capacity.blocks(len(files[path])) for path in firmware.ARCHIVES)
     assert taken <= sum(firmware.ARCHIVES.values()) + PICO_2_W.radio_blocks

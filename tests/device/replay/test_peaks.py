@@ -24,7 +24,7 @@ SOUND = voices.pcm(voices.demo("customer-1")[4000:5600], voices.extremes())
 
 @pytest.fixture
 def core():
-    core = Core(aligned=["likeness"])
+    core = Core(aligned=["similarity"])
     core.load(Path(peaks.__file__).with_name("loops_thumb.py"))
     return core
 
@@ -86,7 +86,7 @@ def test_the_chips_comparison_of_copies_strangers_and_rubbish(core):
     stored += [np.random.default_rng(0).bytes(SIZE), b"\xff" * SIZE, bytes(SIZE)]
     stored.append(stored[0][2:4] * (SIZE // 2))  # one peak, whose votes must still fit a byte
     buffers = heard._links, heard._history, heard._votes
-    alike = [check(core, loops.likeness, fingerprint, *buffers) for fingerprint in stored]
+    alike = [check(core, loops.similarity, fingerprint, *buffers) for fingerprint in stored]
     assert alike[0] > 220 and min(alike[1:3]) > 120 and alike[3:7] == [0, 0, 0, 63]
 
 

@@ -8,7 +8,7 @@ import pytest
 from tests.rig import SYNTHETIC, Rig, read, real_voices, rig_of
 from voxlatch import speech
 from voxlatch.sim import Simulator
-from voxlatch.sync import contents, room
+from voxlatch.sync import capacity, contents
 from voxlatch.verification import verifier
 from voxlatch_unit.storage import fingerprints, voices
 from voxlatch_unit.storage.fingerprints import NEAR_MISS, PASSED, TAKE
@@ -176,6 +176,8 @@ def test_fingerprints_go_with_the_voice(guarded, how):
 
 def test_sync_says_when_a_unit_is_too_full_to_remember_much(guarded, monkeypatch):
     rig = guarded()
-    monkeypatch.setattr(room, "shares", lambda *_: {rig.customer.id: room.Share(0, {"phrase"})})
+    monkeypatch.setattr(
+        capacity, "shares", lambda *_: {rig.customer.id: capacity.Share(0, {"phrase"})}
+    )
     assert any("remembers under eight tries of customer" in text for text in rig.sync().warnings)
     assert rig.admits(rig.code) and not kinds(rig) and not rig.sync().sent

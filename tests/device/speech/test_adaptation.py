@@ -4,12 +4,12 @@ from itertools import starmap
 import numpy as np
 import pytest
 
-from tests.voices import decision, demo, demo_reference, hiss, pcm, play, takes, tone
+from tests.voices import decision, demo, demo_reference, hiss, mean_cepstrum, pcm, play, takes
 from voxlatch import audio
 from voxlatch.speech import enrol, method_of, model_file
 from voxlatch.speech.vectors import widened
 from voxlatch_unit.speech import Verifier
-from voxlatch_unit.speech.reference import ADAPTATION_HEADER, MOST_ROWS, Reference
+from voxlatch_unit.speech.reference import ADAPTATION_HEADER, MOST_STATES, Reference
 from voxlatch_unit.speech.upper_band import UPPER_WIDTH
 from voxlatch_unit.storage import records, voices
 
@@ -36,7 +36,7 @@ def test_a_template_adapts_the_same_within_the_buffer_that_holds_its_file():
     file = records.seal("reference", bytes(voices.ENROLMENT_SIZE), reference)
     file += records.seal("adaptation", bytes(voices.ENROLMENT_SIZE), learned)
     # So placed that the reference ends where the longest would.
-    spare = MOST_ROWS - Reference(METHOD.design, reference, b"").rows
+    spare = MOST_STATES - Reference(METHOD.design, reference, b"").states
     start = spare * (METHOD.design.features + UPPER_WIDTH)
     buffer = memoryview(bytearray(start) + file.ljust(voices.FILE_LIMIT - start))
     voice, verifier = voices.Voice(buffer[start:]), Verifier(METHOD.design, buffer)
@@ -65,9 +65,9 @@ def test_a_template_cannot_be_led_to_a_voice_that_the_enrolled_one_refuses():
     own = Reference(METHOD.design, reference, b"")
     theirs = Reference(METHOD.design, METHOD.enrol([stranger] * 2).reference, b"")
     width = METHOD.design.features
-    rows = np.asarray(theirs.enrolled)[: theirs.rows * width].reshape(-1, width)
-    rows = rows[np.arange(own.rows) * theirs.rows // own.rows].tobytes()
-    astray = struct.pack(ADAPTATION_HEADER, own.checksum) + rows + own.enrolled[len(rows) :]
+    states = np.asarray(theirs.enrolled)[: theirs.states * width].reshape(-1, width)
+    states = states[np.arange(own.states) * theirs.states // own.states].tobytes()
+    astray = struct.pack(ADAPTATION_HEADER, own.checksum) + states + own.enrolled[len(states) :]
     [passed] = METHOD.score(reference, [stranger], adaptation=astray)
     assert passed.score > passed.threshold + METHOD.design.clear_margin
     assert METHOD.adapt(reference, stranger, astray) == astray
@@ -97,8 +97,8 @@ def test_an_adaptation_of_another_template_is_ignored(spoil):
 def test_the_longest_phrase_and_its_adaptation_fit_a_customers_flash():
     times = np.arange(round(3.9 * 8000)) / 8000
     siren = 8000 * np.sign(np.sin(2 * np.pi * (90 * times + 30 * times**2)))
-    longest = pcm(hiss(0.4), siren * (1.05 + tone(3.9, 4, 1)) / 2, hiss(0.5))
+    longest = pcm(hiss(0.4), siren * (1.05 + mean_cepstrum(3.9, 4, 1)) / 2, hiss(0.5))
     reference = enrol("default", [widened(longest)] * 2, {}).reference
     assert Reference(METHOD.design, reference, b"").wideband
-    assert Reference(METHOD.design, reference, b"").rows > 0.9 * MOST_ROWS
+    assert Reference(METHOD.design, reference, b"").states > 0.9 * MOST_STATES
     assert len(reference) <= 4000  # an adaptation is smaller than its reference

@@ -209,7 +209,15 @@ def test_the_band_split_on_extremes(default_core):
 
 
 def test_the_streaming_matcher_and_its_adaptation(default_core):
-    kernels = "_remember", "advance", "follow", "follow_upper", "measure", "resemblance", "_blend"
+    kernels = (
+        "_remember",
+        "advance",
+        "backtrace",
+        "backtrace_upper",
+        "measure",
+        "shared_channel",
+        "_blend",
+    )
     reference = voices.demo_reference("default", True)
     with checked(default_core, matcher, *kernels):
         verifier, _ = voices.play("default", reference, voices.demo("customer-6", True))

@@ -57,8 +57,8 @@ def read(data, name="take"):
 def is_whole(samples):
     """Whether it has all of the clean sound, perhaps between an encoder's padding."""
     heard, clean = samples.astype(float), CLEAN.astype(float)
-    likeness = correlate(heard, clean).max() / np.linalg.norm(heard) / np.linalg.norm(clean)
-    return likeness > 0.8 and -8 <= len(heard) - len(clean) < 800
+    similarity = correlate(heard, clean).max() / np.linalg.norm(heard) / np.linalg.norm(clean)
+    return similarity > 0.8 and -8 <= len(heard) - len(clean) < 800
 
 
 @pytest.mark.parametrize(("kind", "piped"), FILES)

@@ -14,7 +14,7 @@ OWN, OTHER = (np.resize(voices.demo(name), 20000) / 2 for name in ("customer-1",
 REPLY, SPEECH = np.pad(OWN, (80000, 0)), np.pad(np.tile(OTHER, 4), (0, 20000))
 
 
-def in_a_room(sound, seed):
+def reverberated(sound, seed):
     """With as much echo as direct sound."""
     echo = voices.hiss(0.5, seed=seed) * np.logspace(0, -3, 4000)
     return sound + fftconvolve(sound, echo / np.linalg.norm(echo))[: len(sound)]
@@ -29,7 +29,7 @@ ONE_VOICE = {
     "a copy": OWN * 0.9,
     "inverted and late": -np.roll(OWN, 160) / 3,
     "a leak": OWN / 100,
-    "a far microphone": in_a_room(OWN, 1) / 3,
+    "a far microphone": reverberated(OWN, 1) / 3,
     "nothing": OWN * 0,
     "louder hiss": voices.hiss(2.5, 2 * OWN.std(), seed=9),
     "louder hum": voices.tone(2.5, 300, 3 * OWN.std()),

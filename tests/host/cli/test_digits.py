@@ -7,7 +7,7 @@ from tests import digits as real
 from tests.rig import SYNTHETIC
 from voxlatch.enrolling.recording_digits import ROUNDS
 from voxlatch.site import Site
-from voxlatch.speech.digits import DIGITS, shipped_terms
+from voxlatch.speech.digits import DIGITS, shipped_calibration
 from voxlatch_unit import RATE
 
 
@@ -62,8 +62,8 @@ def test_digits_outlive_a_backup_and_new_terms(host, folder, answer, tmp_path, m
     host("enroll", "a", *SYNTHETIC.takes, "--digits", folder)
     host("backup", tmp_path / "backup", "--plain")
     host("restore", tmp_path / "backup", site=tmp_path / "copy")
-    terms = shipped_terms()._replace(thresholds=[222] * 3)
-    monkeypatch.setattr("voxlatch.speech.digits.shipped_terms", lambda: terms)
+    calibration = shipped_calibration()._replace(thresholds=[222] * 3)
+    monkeypatch.setattr("voxlatch.speech.digits.shipped_calibration", lambda: calibration)
     outcome = host("verify", "a", answer, "--digits", "40917", "--json", site=tmp_path / "copy")
     assert outcome.status == 0 and outcome.records[0]["threshold"] == 222
 
@@ -72,8 +72,8 @@ def test_digits_outlive_a_backup_and_new_terms(host, folder, answer, tmp_path, m
 def test_digits_go_with_the_voice(host, speech, folder, tmp_path, command):
     host("enroll", "a", "--digits", folder)
     with Site(tmp_path / "site") as site:
-        book = site.digits.book(site.customers.get("a").id)
-    traces = book[500:540], real.enrolment(speech)[7].samples[900:920].tobytes()
+        digit_file = site.digits.digit_file(site.customers.get("a").id)
+    traces = digit_file[500:540], real.enrolment(speech)[7].samples[900:920].tobytes()
     assert all(trace in site.database.path.read_bytes() for trace in traces)
     assert host(*command, "a", "--yes").status == 0
     assert not any(trace in site.database.path.read_bytes() for trace in traces)

@@ -37,9 +37,9 @@ def test_the_shares_add_up_to_the_score_and_a_changed_stretch_shows(site, speech
     for one in tries:
         assert sum(one.shares.values()) == one.score
         assert one.shares[START] > one.threshold
-    assert min(impostor.shares, key=impostor.shares.get) == "Likeness of the sounds"
+    assert min(impostor.shares, key=impostor.shares.get) == "Similarity of the sounds"
     inside = np.abs(changed.strips[0].parts[0].match.seconds - len(spliced) / 2 / 8000) < 0.15
-    before, after = (one.strips[0].parts[0].match.likeness for one in (genuine, changed))
+    before, after = (one.strips[0].parts[0].match.similarity for one in (genuine, changed))
     assert after[inside].mean() < before[inside].mean() / 2
     assert after[~inside].mean() > 0.8 * before[~inside].mean()
 
@@ -66,7 +66,7 @@ def test_a_phrase_with_digits_is_explained_whichever_part_fails(host, site, spee
     audio.write(file := tmp_path / "answer.wav", own.answer("40917"))
     options = "--digits", "40917", "--plot", (plot := tmp_path / "why.svg")
     assert host("verify", "Customer", file, *options).status == 0
-    assert "Likeness of the digits" in plot.read_text()
+    assert "Similarity of the digits" in plot.read_text()
 
 
 @pytest.mark.parametrize("method", ["default", "cepstrum"])

@@ -124,7 +124,7 @@ def test_a_problem_is_told_by_its_row_and_nothing_is_imported(site, load, row, w
         ("", "no column called name"),
         (b"PK\x03\x04cut short", "no sound XLSX"),
         ([["name", "until"], ["a", "=TODAY()"]], "formulas with no results"),
-        ("name\n" + "a\n" * (sheets.MOST_ROWS + 1), "over 20,000 rows"),
+        ("name\n" + "a\n" * (sheets.MOST_STATES + 1), "over 20,000 rows"),
     ],
     ids=lambda value: str(value)[:20],
 )

@@ -24,7 +24,7 @@ def test_each_change_to_an_account_has_one_entry_and_makes_a_backup_due(site, ho
         backup.backup(site, tmp_path / "backup", overwrite=True, plain=True)
         assert host("account", "Desk", *options, typed=PASSWORD + "\n").status == 0
         assert backup.is_due(site)
-    actions = [deed.action for deed in site.audit.latest(9) if "Desk" in deed.action]
+    actions = [entry.action for entry in site.audit.latest(9) if "Desk" in entry.action]
     assert actions == ["Removed the account Desk", *["Set the account Desk, as receptionist"] * 2]
 
 

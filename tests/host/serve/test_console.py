@@ -136,8 +136,8 @@ def test_a_code_is_shown_only_when_asked_for_and_that_is_logged(site, owner):
     assert "Porter" in shown
     assert not any(c in shown for c in (porter.code, porter.duress_code, porter.visitor_code))
     assert porter.code in owner.post(f"/people/{porter.id}", do="show_code").text
-    [deed] = site.audit.latest(1)
-    assert (deed.action, deed.name) == ("Was shown the code", "Porter")
+    [entry] = site.audit.latest(1)
+    assert (entry.action, entry.name) == ("Was shown the code", "Porter")
 
 
 def test_a_removal_erases_the_name_from_the_changes_too(site, owner):

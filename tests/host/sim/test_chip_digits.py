@@ -7,7 +7,7 @@ from tests.host.sim.test_chip import last_sound_ms
 from tests.host.sim.test_chip_bus import move_to_chip
 from tests.rig import SYNTHETIC, read, rig_of
 from voxlatch import audio, demo
-from voxlatch.speech.digits import joined, trimmed
+from voxlatch.audio.words import joined, trimmed
 from voxlatch.verification import verifier
 from voxlatch_unit import RATE
 

@@ -4,7 +4,7 @@ from tests.host.sim.test_chip import last_sound_ms
 from tests.host.sim.test_chip_bus import move_to_chip
 from tests.rig import Voices, read, rig_of
 from voxlatch.speech import replay
-from voxlatch.sync import contents, room
+from voxlatch.sync import capacity, contents
 from voxlatch_unit.storage.fingerprints import PASSED
 
 
@@ -18,7 +18,8 @@ def test_a_fresh_take_opens_and_its_recording_does_not(uf2, speech, tmp_path):
         rig.configure(open_seconds=1)
         files = contents.wanted_files(rig.site, rig.site.units.all()[0], [customer])
         assert (
-            max(map(len, map(contents.fingerprints_in, files.values()))) == room.MOST_FINGERPRINTS
+            max(map(len, map(contents.fingerprints_in, files.values())))
+            == capacity.MOST_FINGERPRINTS
         )
         rig.log()
     move_to_chip(tmp_path / "unit")

@@ -14,10 +14,10 @@ from tests.voices import (
     demo_reference,
     extremes,
     hiss,
+    mean_cepstrum,
     pcm,
     play,
     takes,
-    tone,
     unsteady_takes,
 )
 from tools.train_default.acoustics import whisper
@@ -32,7 +32,7 @@ from voxlatch.speech.compare import compare
 from voxlatch.speech.default.matching import Template, warps
 from voxlatch.speech.models import load, matrices, pack_model, settings
 from voxlatch_unit.speech import Verifier
-from voxlatch_unit.speech.front_end import TONE
+from voxlatch_unit.speech.inputs import CEPSTRA
 from voxlatch_unit.speech.matcher import Matcher
 from voxlatch_unit.speech.network import OUTPUT_SHIFT
 from voxlatch_unit.speech.upper_band import UPPER_WIDTH
@@ -190,25 +190,27 @@ def test_numpy_frames_equal_the_units(wideband):
 
 @pytest.mark.parametrize(("rows", "count"), [(2, 9), (13, 40), (40, 50), (80, 250), (80, 300)])
 @pytest.mark.parametrize("scatter", [0, 6, 30])
-def test_numpy_scores_equal_the_units(rows, count, scatter):
-    random, width = np.random.default_rng(rows), load(MODEL).features
-    directions = random.normal(size=(rows // 2 + 1, width - 1)).repeat(2, axis=0)[:rows]  # ties
-    heard = directions[np.arange(count) * 2 * rows // count % rows]
+def test_numpy_scores_equal_the_units(states, count, scatter):
+    random, width = np.random.default_rng(states), load(MODEL).features
+    embeddings = random.normal(size=(states // 2 + 1, width - 1)).repeat(2, axis=0)[:states]  # ties
+    heard = embeddings[np.arange(count) * 2 * states // count % states]
     heard = heard + random.normal(0, scatter / 20, heard.shape)
-    directions, heard = (
+    embeddings, heard = (
         np.rint(radius * x / np.linalg.norm(x, axis=1, keepdims=True))
-        for radius, x in ((127, directions), (63, heard))
+        for radius, x in ((127, embeddings), (63, heard))
     )
     heads = random.integers((0, 100), (32, 160), (count, 2))
-    tones = random.integers(0, 128, (count, TONE))
+    cepstra = random.integers(0, 128, (count, CEPSTRA))
     above = heard[:, : UPPER_WIDTH - 1] * 3 // 2 + 64, heads[::-1]
-    frames = np.column_stack([heard + 64, np.zeros(count), heads, tones, *above]).astype(np.uint8)
-    sure = random.integers(1, 32, rows)
-    upper = np.column_stack([directions[:, : UPPER_WIDTH - 1], sure[::-1]]) if scatter else None
-    template = Template(directions, sure, tones[0] * 2, 1000, upper=upper)
+    frames = np.column_stack([heard + 64, np.zeros(count), heads, cepstra, *above]).astype(np.uint8)
+    confidences = random.integers(1, 32, states)
+    upper = (
+        np.column_stack([embeddings[:, : UPPER_WIDTH - 1], confidences[::-1]]) if scatter else None
+    )
+    template = Template(embeddings, confidences, cepstra[0] * 2, 1000, upper=upper)
     unit = Matcher(load(MODEL))
     unit.begin(METHOD._pack(template), b"")
-    scores = [(unit.push(bytearray(frame)), unit.forfeit) for frame in frames]
+    scores = [(unit.push(bytearray(frame)), unit.penalty) for frame in frames]
     assert list(next(warps(load(MODEL), template, [frames], np.floor)).scores()) == scores
     assert count == 300 or any(score for score, _ in scores)  # at 300, every path is too long
 
@@ -238,7 +240,7 @@ def test_a_held_sound_or_a_wrong_word_never_passes(speech, speaker):
     loudest = np.abs(said[0]).argmax()
     own_vowel = np.tile(said[0][loudest - 200 : loudest + 200], 40)
     vowel = lfilter([3000], [1, -1.7, 0.96], np.arange(16000) % 64 == 0)
-    hum = sum(tone(2, 50 * n, 3000 / n) for n in range(1, 20))
+    hum = sum(mean_cepstrum(2, 50 * n, 3000 / n) for n in range(1, 20))
     wrong = [pcm(hiss(0.4), sound, hiss(0.4)) for sound in (own_vowel, vowel, hum)]
     assert not any(verify("default", reference, take, "relaxed").accepted for take in wrong)
     spliced = pcm(said[5][: len(said[5]) // 2], other[len(other) // 2 :])

@@ -31,13 +31,19 @@ def test_front_end(changes):
 @pytest.mark.parametrize("seed", range(30))
 def test_warp(seed):
     random = np.random.default_rng(seed)
-    rows, columns, width, slack, band = random.integers(
+    rows, columns, width, end_tolerance, band = random.integers(
         (8, 8, 1, 0, 0), (40, 40, 33, 4, 9)
     ).tolist()
     template, features = (random.integers(0, 256, (n, width), np.uint8) for n in (rows, columns))
     buffers = zeros("i", columns), zeros("i", 2 * columns + 4), zeros("i", 4)
     buffers[2][3] = width
     unit = warp(
-        template.tobytes(), rows, features.tobytes(), columns, slack + band, slack, *buffers
+        template.tobytes(),
+        rows,
+        features.tobytes(),
+        columns,
+        end_tolerance + band,
+        end_tolerance,
+        *buffers,
     )
-    assert kernels.warp(template, features, slack + band, slack) == unit
+    assert kernels.warp(template, features, end_tolerance + band, end_tolerance) == unit

@@ -26,7 +26,7 @@ def test_cepstrum_is_that_of_the_all_pole_spectrum():
 @pytest.mark.parametrize("seed", range(5))
 def test_warping_finds_the_best_of_all_paths(seed):
     model = Model(MODEL)
-    model.slack, model.band = 1, 256
+    model.end_tolerance, model.band = 1, 256
     reference, test = np.split(np.random.default_rng(seed).normal(size=(15, 2)), [7])
     weights = np.array([1.0, 3.0])
 

@@ -6,7 +6,7 @@ from tests.rig import SYNTHETIC, Rig, beside
 from voxlatch import orders
 from voxlatch.sim import Simulator
 from voxlatch.site import Site
-from voxlatch.sync import room
+from voxlatch.sync import capacity
 
 
 def status(host, name="front"):
@@ -112,7 +112,7 @@ def test_a_lockdown_that_the_site_never_ordered_ends_only_by_a_release(front, ho
 def test_a_full_unit_is_not_behind_claims_nobody_left_out_and_builds_nothing_for_them(
     front, host, monkeypatch
 ):
-    monkeypatch.setattr(room, "most_voices", lambda *_: 1)
+    monkeypatch.setattr(capacity, "most_voices", lambda *_: 1)
     first = front.enrol("first")
     front.sync()
     extra, built = front.enrol("extra"), []

@@ -11,7 +11,7 @@ from voxlatch.errors import VoxlatchError
 from voxlatch.install import install
 from voxlatch.link import RefusedError, Unit
 from voxlatch.sim import Simulator
-from voxlatch.sync import contents, room
+from voxlatch.sync import capacity, contents
 from voxlatch_unit.storage import records, voices
 
 
@@ -190,14 +190,14 @@ def test_an_overfull_unit_still_takes_removals_suspensions_and_new_codes(tmp_pat
 def test_room_is_shown_as_voices_and_an_enrolment_warns_as_it_runs_out(rig, host, monkeypatch):
     rig.sync()
     assert host("status", "--json").records[1]["room"] >= 100
-    monkeypatch.setattr(room, "most_voices", lambda *_: 2)
+    monkeypatch.setattr(capacity, "most_voices", lambda *_: 2)
     first = rig.enrol("a")
     assert "room for 1 more voice," in host("status").out
     assert "room for 0 more voices" in host("enroll", "b", *SYNTHETIC.takes).err
     rig.sync()
     assert "leaves out c" in host("enroll", "c", *SYNTHETIC.takes).err
     assert host("enroll", "d", "--code-only").err == ""
-    monkeypatch.setattr(room, "most_voices", lambda *_: 1)  # as a larger model may
+    monkeypatch.setattr(capacity, "most_voices", lambda *_: 1)  # as a larger model may
     assert host("sync", "--port", rig.sim.port).is_error("leaves out c:")
     assert rig.admits(first.code) and rig.admits(rig.site.customers.get("b").code)
 

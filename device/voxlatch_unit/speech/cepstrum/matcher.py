@@ -34,7 +34,7 @@ class Reference:
 
 
 class Matcher:
-    forfeit = 0  # this method takes nothing off for a missing part
+    penalty = 0  # this method takes nothing off for a missing part
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -57,7 +57,7 @@ class Matcher:
         model, frames, length = self.model, phrase.frames, self.reference.frames
         if not comparable(frames, length):
             return None
-        total = self._warp(phrase.rows, frames, model.slack + (frames * model.band >> 8))
+        total = self._warp(phrase.rows, frames, model.end_tolerance + (frames * model.band >> 8))
         return None if total >= FAR else -(total // length * 4 // model.features)
 
     def adapt(self) -> None:
@@ -73,7 +73,7 @@ class Matcher:
             features,
             frames,
             reach,
-            model.slack,
+            model.end_tolerance,
             self._costs,
             self._cells,
             self._row,

@@ -58,4 +58,6 @@ def export() -> Response:
 @page(pages, "/log/changes")
 def changes() -> str:
     entries = site().audit.latest(PAGE_SIZE + 1, skipped())
-    return render_template("changes.html", deeds=entries[:PAGE_SIZE], more=len(entries) > PAGE_SIZE)
+    return render_template(
+        "changes.html", entries=entries[:PAGE_SIZE], more=len(entries) > PAGE_SIZE
+    )

@@ -11,7 +11,7 @@ from werkzeug import Response
 from ... import slip as texts
 from ...errors import VoxlatchError
 from ...site import Customer
-from ...sync import room
+from ...sync import capacity
 from ...sync.delivery import deliver
 from .pages import page, site
 
@@ -59,7 +59,7 @@ def show_slip(
     slips[key := secrets.token_urlsafe()] = _Slip(
         *(g.session.csrf, customer.id, kind, _code(customer, kind)),
         back or url_for("person.person", number=customer.id),
-        warnings or room.warnings(site(), customer),
+        warnings or capacity.warnings(site(), customer),
         time.time() + _SHOWN_S,
     )
     return redirect(url_for("slips.slip", key=key), 303)

@@ -17,7 +17,7 @@ from .terms import Terms
 if TYPE_CHECKING:
     from ...audio import Recording, Samples
     from ...speech import Enrolment
-    from ...speech.digits import Book, Said
+    from ...speech.digits import DigitFile, Said
 
 MOST_TAKES = 20
 
@@ -105,7 +105,7 @@ class Enrolling(Invitations):
         replace: bool,
         parts: Set[str],
         terms: Terms,
-        learnt: tuple[Sequence["Said"], "Book"] | None,
+        learnt: tuple[Sequence["Said"], "DigitFile"] | None,
         takes: Sequence["Samples"],
         enrolment: "Enrolment | None",
     ) -> tuple[Customer, list[str], float | None]:
@@ -152,12 +152,14 @@ class Enrolling(Invitations):
         self.pardon(customer)
         return warnings
 
-    def _keep_digits(self, customer: Customer, said: Sequence["Said"], book: "Book") -> list[str]:
-        self._digits.store(customer.id, said, book)
-        return book.warnings + [
+    def _keep_digits(
+        self, customer: Customer, said: Sequence["Said"], digit_file: "DigitFile"
+    ) -> list[str]:
+        self._digits.store(customer.id, said, digit_file)
+        return digit_file.warnings + [
             f"Take {sum(s.digits == said[n].digits for s in said[: n + 1])} of "
             f"{said[n].digits} was left out: {fault}."
-            for n, fault in sorted(book.left_out.items())
+            for n, fault in sorted(digit_file.left_out.items())
         ]
 
     def _keep_voice(

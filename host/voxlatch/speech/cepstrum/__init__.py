@@ -24,7 +24,7 @@ class _BulkMatcher(Matcher):
     def _warp(self, rows: Any, frames: int, reach: int) -> int:
         features = _weigh(rows, self.reference)
         template = np.asarray(self.reference.template).reshape(self.reference.frames, -1)
-        return kernels.warp(template, features, reach, self.model.slack)
+        return kernels.warp(template, features, reach, self.model.end_tolerance)
 
 
 def _weigh(parameters: Floats, reference: Reference) -> Integers:

@@ -42,7 +42,7 @@ def design() -> dict[str, Any]:
         "parameters": 30,
         "features": 18,
         "band": 32,
-        "slack": 10,
+        "end_tolerance": 10,
         "margins": [0, 0, 0],
         "lowest_pass": -(1 << 20),
         "near_miss": 0,

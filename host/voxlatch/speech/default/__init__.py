@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from voxlatch_unit.speech.front_end import TONE
-from voxlatch_unit.speech.inputs import INPUTS, REACH, SMOOTHED, VOICING
+from voxlatch_unit.speech.inputs import CEPSTRA, INPUTS, REACH, SMOOTHED, VOICING
 from voxlatch_unit.speech.matcher import Matcher
 from voxlatch_unit.speech.network import HIDDEN_SHIFT
 from voxlatch_unit.speech.reference import FIELDS, Reference
@@ -24,7 +23,7 @@ from ..paper import Path
 from ..phrase import Enrolment, Floats, Scored, Take
 from . import enrolment, features, float_features
 from .matching import Template, split, upper_band, warps
-from .templates import in_a_room
+from .templates import reverberated
 
 _INPUT_ONE = 1 << 10
 _UPPER_ORIGIN = [128] * (UPPER_WIDTH - 1) + [0]
@@ -48,7 +47,7 @@ class Default(Method):
         frames = self._frames(inputs)[phrase].astype(np.float64)
         stages["features"] = split(self.design, frames)[0]
         if spectra.upper:
-            stages["upper"] = upper_band(self.design, frames).directions
+            stages["upper"] = upper_band(self.design, frames).embeddings
         return REACH + 2 * phrase, stages
 
     def precision(self, stage: str) -> tuple[float, float]:
@@ -69,8 +68,8 @@ class Default(Method):
         return fills | {"features": hidden / 2**HIDDEN_SHIFT / 127}
 
     def register(self, first: Floats, second: Floats) -> Path:
-        directions, confidences, _, tones = split(self.design, first)
-        template = Template(2 * directions, confidences, tones[0])
+        embeddings, confidences, _, cepstra = split(self.design, first)
+        template = Template(2 * embeddings, confidences, cepstra[0])
         return next(warps(self.design, template, [second])).best_path()
 
     def adapt(self, reference: bytes, take: Take, adaptation: bytes = b"") -> bytes:
@@ -90,10 +89,10 @@ class Default(Method):
             (n for n, (score, _) in heard if score is not None and score >= threshold), None
         )
 
-    def echoed(self, take: Take) -> Floats:
-        """Its parameters, had it been said in a made-up room."""
+    def reverberant(self, take: Take) -> Floats:
+        """Its parameters, had it been said in simulated reverberation."""
         samples, found = take.source
-        return self._describe(take, self.spectra(in_a_room(samples)), found).parameters
+        return self._describe(take, self.spectra(reverberated(samples)), found).parameters
 
     def _inputs(self, spectra: Analysis, found: Endpoints) -> Floats:
         """The lower band's, and then any upper band's."""
@@ -129,14 +128,16 @@ class Default(Method):
     def _enrol(
         self, takes: Sequence[Take], others: Mapping[int, Sequence[Take]]
     ) -> Enrolment[Template]:
-        return enrolment.enrol(self.model, takes, others, self.echoed)
+        return enrolment.enrol(self.model, takes, others, self.reverberant)
 
     def _pack(self, template: Template) -> bytes:
-        rows = np.column_stack([template.directions + 128, template.confidences])
+        states = np.column_stack([template.embeddings + 128, template.confidences])
         upper = np.ravel([] if template.upper is None else template.upper + _UPPER_ORIGIN)
-        body = np.rint(np.r_[rows.ravel(), template.tone, upper]).astype(np.uint8).tobytes()
+        body = (
+            np.rint(np.r_[states.ravel(), template.mean_cepstrum, upper]).astype(np.uint8).tobytes()
+        )
         bias = struct.pack("<" + FIELDS, template.bias)
-        return reference_header(self.design, template.threshold, len(rows)) + bias + body
+        return reference_header(self.design, template.threshold, len(states)) + bias + body
 
     def _scores(
         self, reference: Any, adaptation: bytes, takes: Sequence[Take]
@@ -147,9 +148,11 @@ class Default(Method):
 
     def unpack(self, own: Reference) -> Template:
         lower, above = np.split(np.asarray(own.template, np.float64), [own.upper_at])
-        rows = lower[:-TONE].reshape(own.rows, -1)
-        upper = above.reshape(own.rows, -1) - _UPPER_ORIGIN if own.wideband else None
-        return Template(rows[:, :-1] - 128, rows[:, -1], lower[-TONE:], own.bias, upper=upper)
+        states = lower[:-CEPSTRA].reshape(own.states, -1)
+        upper = above.reshape(own.states, -1) - _UPPER_ORIGIN if own.wideband else None
+        return Template(
+            states[:, :-1] - 128, states[:, -1], lower[-CEPSTRA:], own.bias, upper=upper
+        )
 
 
 class DefaultInFloats(Default):

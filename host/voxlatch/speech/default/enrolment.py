@@ -31,8 +31,8 @@ _MOST_TIGHTENING = 200  # but never by raising it more than this
 # of the others. A line fitted to held-out speakers of the training sets.
 _ODDS_AT_NO_MARGIN, _ODDS_A_POINT = -0.37, -0.0061
 
-_SHORT_ROWS = 22
-_MOST_SAMENESS = 0.65  # the mean cosine between rows
+_FEWEST_STATES = 22
+_MOST_SAMENESS = 0.65  # the mean cosine between states
 _LEAST_CLARITY = 25  # dB
 _LEAST_VOICING = 0.5
 
@@ -61,8 +61,8 @@ def enrol(
     takes = _without_strays(model, takes)
     own, warnings = usable(takes)
     good = [take for take in takes if not take.fault]
-    echoed = [echo(take) for take in good]
-    template = without_tail(calibrated(model, own, echoed, good))
+    reverberant = [echo(take) for take in good]
+    template = without_tail(calibrated(model, own, reverberant, good))
     threshold = template.threshold
 
     nearest = {
@@ -75,7 +75,7 @@ def enrol(
     if near:
         threshold = int(min(max(near.values()) + _NEIGHBOUR_MARGIN, threshold + _MOST_TIGHTENING))
 
-    rejects = _rejects(model, good, echoed, threshold)
+    rejects = _rejects(model, good, reverberant, threshold)
     warnings += _weaknesses(template, good)
     if rejects > FEW_REJECTS:
         warnings.append(_OFTEN_REFUSED.format(rejects))
@@ -86,12 +86,12 @@ def enrol(
 def calibrated(
     model: bytes,
     phrases: Sequence[Floats],
-    echoed: Sequence[Floats] = (),
+    reverberant: Sequence[Floats] = (),
     takes: Sequence[Take] = (),
 ) -> Template:
     """Their `average`, with its bias and the model's threshold."""
     terms = settings(model)["enrolment"]
-    template, traits = average(load(model), phrases, echoed, takes)
+    template, traits = average(load(model), phrases, reverberant, takes)
     bias = terms["base"] + np.clip(traits, *np.transpose(terms["limits"])) @ terms["weights"] / 256
     return replace(template, bias=round(bias), threshold=terms["threshold"])
 
@@ -101,7 +101,7 @@ def _scores(model: bytes, template: Template, phrases: Sequence[Floats]) -> list
 
 
 def _without_strays(model: bytes, takes: Sequence[Take]) -> list[Take]:
-    """Faults each take that is outside the largest group in which likeness links them all."""
+    """Faults each take that is outside the largest group in which similarity links them all."""
     phrases = {n: take.parameters for n, take in enumerate(takes) if not take.fault}
     groups: list[set[int]] = []
     for n, phrase in phrases.items():
@@ -113,20 +113,20 @@ def _without_strays(model: bytes, takes: Sequence[Take]) -> list[Take]:
     return [replace(t, fault=UNLIKE_FAULT) if n in strays else t for n, t in enumerate(takes)]
 
 
-def _rejects(model: bytes, takes: list[Take], echoed: list[Floats], threshold: int) -> float:
+def _rejects(model: bytes, takes: list[Take], reverberant: list[Floats], threshold: int) -> float:
     scores, phrases = [], good_phrases(takes)
     for n, phrase in enumerate(phrases):
-        dry, wet = (each[:n] + each[n + 1 :] for each in (phrases, echoed))
+        dry, wet = (each[:n] + each[n + 1 :] for each in (phrases, reverberant))
         scores += _scores(model, calibrated(model, dry, wet, takes), [phrase])
     margin = np.mean(np.maximum(scores, 0)) - threshold
     return round(100 / (1 + math.exp(-_ODDS_AT_NO_MARGIN - _ODDS_A_POINT * margin)), 1)
 
 
 def _weaknesses(template: Template, takes: Sequence[Take]) -> list[str]:
-    rows = template.directions / np.linalg.norm(template.directions, axis=1, keepdims=True)
-    centre = np.average(rows, axis=0, weights=template.confidences)
+    states = template.embeddings / np.linalg.norm(template.embeddings, axis=1, keepdims=True)
+    centre = np.average(states, axis=0, weights=template.confidences)
     found = {
-        SHORT_PHRASE: len(template.directions) < _SHORT_ROWS,
+        SHORT_PHRASE: len(template.embeddings) < _FEWEST_STATES,
         _MONOTONOUS: centre @ centre > _MOST_SAMENESS,
         _NOISY: np.mean([take.clarity for take in takes]) < _LEAST_CLARITY,
         _WHISPERED: np.mean([take.voicing for take in takes]) < _LEAST_VOICING,

@@ -17,25 +17,25 @@ from .matching import Template, Warp, split, warps
 FRAME_S = 2 * BLOCK / RATE
 # For people, and in the order shown. Cues with the same words are shown as one.
 WORDS = {
-    cues.LIKENESS: "Likeness of the sounds",
+    cues.SIMILARITY: "Similarity of the sounds",
     cues.COMMONNESS: "How telling they are",
-    cues.COLOUR: "Allowance for tone",
-    cues.SHARED: "Allowance for channel",
+    cues.CHANNEL_MISMATCH: "Allowance for another channel",
+    cues.SHARED_CHANNEL: "Allowance for the same channel",
     cues.MASKED: "Allowance for noise",
-    cues.UPPER_LIKENESS: "Sound above 4 kHz",
+    cues.UPPER_SIMILARITY: "Sound above 4 kHz",
     cues.UPPER_COMMONNESS: "Sound above 4 kHz",
-    cues.UPPER_SHARED: "Sound above 4 kHz",
+    cues.UPPER_SHARED_CHANNEL: "Sound above 4 kHz",
     cues.UPPER_TRUST: "Sound above 4 kHz",
 }
-START, WHOLENESS = "The enrolled takes", "Doubt that it is whole"
+START, COMPLETENESS = "The enrolled takes", "Doubt that it is whole"
 
 
 @dataclass(frozen=True)
 class Match:
-    """A template laid along a try. Each array has an item for each of its rows."""
+    """A template laid along a try. Each array has an item for each of its states."""
 
-    seconds: Floats  # when the try came to that row
-    likeness: Floats  # from 0 to 1
+    seconds: Floats  # when the try came to that state
+    similarity: Floats  # from 0 to 1
     weight: Floats  # from 0 to 1: a pause, or a sound that noise has masked, counts for nothing
     shares: dict[str, int]  # which add up to the score
 
@@ -59,7 +59,7 @@ def match(
     weight = template.confidences * split(model, frames.astype(float))[1][entered]
     return Match(
         REACH * BLOCK / RATE + FRAME_S * (entered if numbers is None else numbers[entered]),
-        warped._likeness[entered, np.arange(len(entered))] / warp.ALIKE,
+        warped._similarity[entered, np.arange(len(entered))] / warp.SELF_SIMILARITY,
         weight / max(weight.max(), 1),
         _shares(warped, np.rint(np.mean(usual or [warped.cues], axis=0)).tolist()),
     )
@@ -68,13 +68,13 @@ def match(
 def _path(
     model: Model, template: Template, frames: Floats, score: int | None
 ) -> tuple[Warp, Path] | None:
-    """The warp, holding that path's cues, and the frame that entered each row."""
+    """The warp, holding that path's cues, and the frame that entered each state."""
     [warped] = warps(model, template, [frames], np.floor)
     scored = enumerate(warped.scores())
     ends = [(found, lost, now - 1) for now, (found, lost) in scored if found is not None]
     if not ends:
         return None
-    # Digits are scored by their voice alone, with nothing forfeit.
+    # Digits are scored by their voice alone, with no penalty.
     wanted = [end for found, _, end in ends if found == score]
     wanted += [end for found, lost, end in ends if found + lost == score]
     end = wanted[0] if wanted else max(ends)[2]
@@ -86,7 +86,7 @@ def _shares(scorer: Warp, usual: list[float]) -> dict[str, int]:
     """From the unit's own scorer, as each cue in turn moves from its usual value to the try's."""
 
     def voice() -> int:
-        return int(scorer._score() + scorer.forfeit)
+        return int(scorer._score() + scorer.penalty)
 
     measured, scorer.cues = scorer.cues, usual
     shares = {START: voice()}
@@ -94,4 +94,4 @@ def _shares(scorer: Warp, usual: list[float]) -> dict[str, int]:
         scorer.cues[cue] = measured[cue]
         shares[words] = shares.get(words, 0) + voice() - sum(shares.values())
     scorer.cues = measured
-    return shares | {WHOLENESS: int(scorer._score()) - sum(shares.values())}
+    return shares | {COMPLETENESS: int(scorer._score()) - sum(shares.values())}

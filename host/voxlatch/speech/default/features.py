@@ -18,7 +18,7 @@ from voxlatch_unit.speech.inputs import (
     VOICING,
 )
 from voxlatch_unit.speech.model import Model
-from voxlatch_unit.speech.network import HIDDEN_SHIFT, OUTPUT_SHIFT, RADIUS, SURE
+from voxlatch_unit.speech.network import HIDDEN_SHIFT, MOST_CONFIDENCE, OUTPUT_SHIFT, RADIUS
 from voxlatch_unit.speech.pitch import DECIMATION, FRESH, LAGS, LONG_PENALTY, PEAK, SHORTEST, SPAN
 from voxlatch_unit.speech.upper_band import SILENCE
 
@@ -112,12 +112,14 @@ def _rectified(sums: ArrayLike) -> Integers:
 
 
 def _described(sums: ArrayLike) -> Integers:
-    """A direction, a confidence and a commonness."""
+    """An embedding, a confidence and a commonness."""
     outputs = integers(sums) >> OUTPUT_SHIFT
     raw = outputs[:, :-2]
     bits = np.frexp((raw ^ raw >> 63).max(axis=1, initial=1, keepdims=True))[1]
     scaled = raw << 15 - bits >> 4
     roots = np.ceil(np.sqrt(1 + (scaled**2).sum(axis=1, keepdims=True)))
-    direction = scaled * ((RADIUS << 19) // integers(roots)) + (2 * RADIUS + 3 << 18) >> 19
-    sure, commonness = outputs[:, -2:].clip(0, (SURE, 255)).T
-    return np.column_stack([direction, sure * (2 * SURE + 1 - sure) >> 5, commonness])
+    embedding = scaled * ((RADIUS << 19) // integers(roots)) + (2 * RADIUS + 3 << 18) >> 19
+    confidence, commonness = outputs[:, -2:].clip(0, (MOST_CONFIDENCE, 255)).T
+    return np.column_stack(
+        [embedding, confidence * (2 * MOST_CONFIDENCE + 1 - confidence) >> 5, commonness]
+    )

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from voxlatch_unit.speech.inputs import DECAY, DEEPEST, REACH, SLOPES, SMOOTHED, UNDER_PEAK, VOICING
 from voxlatch_unit.speech.model import Model
-from voxlatch_unit.speech.network import HIDDEN_SHIFT, OUTPUT_SHIFT, RADIUS, SURE
+from voxlatch_unit.speech.network import HIDDEN_SHIFT, MOST_CONFIDENCE, OUTPUT_SHIFT, RADIUS
 from voxlatch_unit.speech.pitch import DECIMATION, FRESH, LAGS, LONG_PENALTY, SHORTEST, SPAN
 from voxlatch_unit.speech.spectrum import DB
 from voxlatch_unit.speech.upper_band import SILENCE
@@ -113,7 +113,8 @@ def _rectified(sums: Floats) -> Floats:
 
 def _described(sums: Floats) -> Floats:
     outputs = sums / 2**OUTPUT_SHIFT - 0.5
-    direction = RADIUS * outputs[:, :-2] / np.linalg.norm(outputs[:, :-2], axis=1, keepdims=True)
-    sure, commonness = outputs[:, -2:].clip(0, (SURE, 255)).T
-    flattened = np.maximum(sure * (2 * SURE + 1 - sure) / 32 - 0.4, 0)  # the shift's mean loss
-    return np.column_stack([direction + 64, flattened, commonness])
+    embedding = RADIUS * outputs[:, :-2] / np.linalg.norm(outputs[:, :-2], axis=1, keepdims=True)
+    confidence, commonness = outputs[:, -2:].clip(0, (MOST_CONFIDENCE, 255)).T
+    # Less the shift's mean loss.
+    flattened = np.maximum(confidence * (2 * MOST_CONFIDENCE + 1 - confidence) / 32 - 0.4, 0)
+    return np.column_stack([embedding + 64, flattened, commonness])

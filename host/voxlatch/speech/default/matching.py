@@ -26,25 +26,25 @@ _BATCH = 64
 
 
 class Band(NamedTuple):
-    """What the network says of one band: a row for each frame."""
+    """What the network says of one band: an item for each frame."""
 
-    directions: Floats  # around 0
+    embeddings: Floats  # around 0
     confidences: Floats
     commonnesses: Floats
 
 
 @dataclass(frozen=True)
 class Template:
-    directions: Floats  # a row each, around 0
+    embeddings: Floats  # one for each state, around 0
     confidences: Floats
-    tone: Floats  # twice the frames' mean
+    mean_cepstrum: Floats  # twice the frames' mean
     bias: int = 0
     threshold: int = 0
-    upper: Floats | None = None  # a row each: a direction around 0, then a confidence
+    upper: Floats | None = None  # one for each state: an embedding around 0, then a confidence
 
 
 def split(model: Model, frames: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-    """Directions around 0, confidences, commonnesses and tones."""
+    """Embeddings around 0, confidences, commonnesses and cepstra."""
     at = model.features
     return (
         frames[..., : at - 1] - 64,
@@ -75,17 +75,17 @@ class Warp(Scorer):
     ) -> None:
         self.model, self._template, self._down = model, template, down
         self._frames = frames.astype(np.float64)
-        self.restart(len(template.directions), template.bias)
-        self._likeness, self._moves, self._totals = (table[: len(frames)] for table in tables)
+        self.restart(len(template.embeddings), template.bias)
+        self._similarity, self._moves, self._totals = (table[: len(frames)] for table in tables)
 
     def scores(self) -> Iterator[Scored]:
         """Call it once."""
         for total in self._totals.tolist():
             score = self.push(total)
-            yield None if score is None else int(score), int(self.forfeit)
+            yield None if score is None else int(score), int(self.penalty)
 
     def best_path(self) -> Path:
-        """The frame that enters each row."""
+        """The frame that enters each state."""
         return self.trace(int(self._totals.argmax()))[0]
 
     def best_score(self) -> float:
@@ -95,75 +95,91 @@ class Warp(Scorer):
         return self._score()
 
     def trace(self, end: int) -> tuple[Path, Path]:
-        """The frame that entered each row, and the row of each frame from the path's first."""
+        """The frame that entered each state, and the state of each frame from the path's first."""
         entered: list[int] = []
-        rows, row, move = [], len(self._template.directions) - 1, self._moves.item
-        while row >= 0 and end >= 0:
-            rows.append(row)
-            step = int(move(end, row))
+        states, state, move = [], len(self._template.embeddings) - 1, self._moves.item
+        while state >= 0 and end >= 0:
+            states.append(state)
+            step = int(move(end, state))
             entered += [end] * step
-            row, end = row - step, end - 1
-        entered += [0] * (row + 1)  # of a take too short to reach every row
-        return np.array(entered[::-1]), np.array(rows[::-1])
+            state, end = state - step, end - 1
+        entered += [0] * (state + 1)  # of a take too short to reach every state
+        return np.array(entered[::-1]), np.array(states[::-1])
 
     def _advance(self, frame: Any) -> int:
         return frame  # scores() gives the total in its place
 
     def _measure(self, end: int) -> int:
-        entered, rows = self.trace(end)
-        if len(rows) >= warp.RING:
+        entered, states = self.trace(end)
+        if len(states) >= warp.RING:
             return -1
         template, down = self._template, self._down
         frames = np.arange(entered[0], end + 1)
-        directions, confidence, commonness, tone = split(self.model, self._frames)
-        tones = down(2 * confidence[frames] @ tone[frames] / (confidence[frames].sum() + 1))
-        sure = template.confidences
-        heard, likeness = sure * confidence[entered], self._likeness[entered, np.arange(len(sure))]
-        whole = down(16 * (heard @ likeness) / (heard.sum() + 1))
+        embeddings, confidence, commonness, mean_cepstrum = split(self.model, self._frames)
+        cepstra = down(
+            2 * confidence[frames] @ mean_cepstrum[frames] / (confidence[frames].sum() + 1)
+        )
+        own_confidence = template.confidences
+        weight, similarity = (
+            own_confidence * confidence[entered],
+            self._similarity[entered, np.arange(len(own_confidence))],
+        )
+        mean_similarity = down(16 * (weight @ similarity) / (weight.sum() + 1))
 
-        stayed = (frames != entered[rows]) & (rows >= warp.OPENING)
-        frames, rows = frames[stayed], rows[stayed]
-        entering, staying = heard + warp.DUE * sure, sure[rows] * confidence[frames]
-        weights = entering + np.bincount(rows, staying, len(sure))
-        evidence = entering * likeness
-        evidence += np.bincount(rows, staying * self._likeness[frames, rows], len(sure))
-        expected = down(down(EXPECTED_SHARE * whole / 16) * weights / 16)
+        stayed = (frames != entered[states]) & (states >= warp.OPENING)
+        frames, states = frames[stayed], states[stayed]
+        entering, staying = (
+            weight + warp.ENTRY_WEIGHT * own_confidence,
+            own_confidence[states] * confidence[frames],
+        )
+        weights = entering + np.bincount(states, staying, len(own_confidence))
+        evidence = entering * similarity
+        evidence += np.bincount(
+            states, staying * self._similarity[frames, states], len(own_confidence)
+        )
+        expected = down(down(EXPECTED_SHARE * mean_similarity / 16) * weights / 16)
         short = np.cumsum(np.r_[0, expected - evidence])
-        masked = down(16 * max(sure @ sure - heard.sum(), 0) / (sure.sum() + 1))
+        masked = down(
+            16 * max(own_confidence @ own_confidence - weight.sum(), 0) / (own_confidence.sum() + 1)
+        )
         upper = self._upper_cues(entered)
         self.cues = [
-            whole,
-            down(16 * (heard @ commonness[entered]) / (heard.sum() + 1)),
-            np.abs(tones - template.tone).sum(),
-            _resemblance(template.directions, sure, directions[entered], confidence[entered], down),
+            mean_similarity,
+            down(16 * (weight @ commonness[entered]) / (weight.sum() + 1)),
+            np.abs(cepstra - template.mean_cepstrum).sum(),
+            _shared_channel(
+                template.embeddings, own_confidence, embeddings[entered], confidence[entered], down
+            ),
             down(masked * upper[-1] / 256),
             *upper,
-            down((short - np.minimum.accumulate(short)).max() / (sure.sum() + 1)),
+            down((short - np.minimum.accumulate(short)).max() / (own_confidence.sum() + 1)),
         ]
         return int(entered[0])
 
     def _upper_cues(self, entered: Path) -> list[float]:
-        rows, down = self._template.upper, self._down
-        if rows is None:
+        states, down = self._template.upper, self._down
+        if states is None:
             return [0, 0, 0, 0]
-        directions, confidence, commonness = upper_band(self.model, self._frames[entered])
-        heard = rows[:, -1] * confidence
-        likeness = _likeness(np.vecdot(rows[:, :-1], directions), down)
-        means = [down(16 * (heard @ each) / (heard.sum() + 1)) for each in (likeness, commonness)]
-        shared = _resemblance(rows[:, :-1], rows[:, -1], directions, confidence, down)
-        return [*means, shared, down(256 * heard.sum() / (heard.sum() + UPPER_DOUBT))]
+        embeddings, confidence, commonness = upper_band(self.model, self._frames[entered])
+        weight = states[:, -1] * confidence
+        similarity = _similarity(np.vecdot(states[:, :-1], embeddings), down)
+        means = [
+            down(16 * (weight @ each) / (weight.sum() + 1)) for each in (similarity, commonness)
+        ]
+        shared = _shared_channel(states[:, :-1], states[:, -1], embeddings, confidence, down)
+        return [*means, shared, down(256 * weight.sum() / (weight.sum() + UPPER_DOUBT))]
 
 
-def _resemblance(
-    rows: Floats, sure: Floats, directions: Floats, confidence: Floats, down: Rounding
+def _shared_channel(
+    states: Floats, own_confidence: Floats, embeddings: Floats, confidence: Floats, down: Rounding
 ) -> float:
-    own = down(8 * (sure @ rows) / (sure.sum() + 1))
-    return down(own @ down(8 * (confidence @ directions) / (confidence.sum() + 1)) / 512)
+    own = down(8 * (own_confidence @ states) / (own_confidence.sum() + 1))
+    return down(own @ down(8 * (confidence @ embeddings) / (confidence.sum() + 1)) / 512)
 
 
-def _likeness(products: Floats, down: Rounding) -> Floats:
+def _similarity(products: Floats, down: Rounding) -> Floats:
     """The unit's shift loses half a step on average, and the model is calibrated with that."""
-    steps = (products - warp.UNLIKE) / 2**warp.LIKENESS_SHIFT
+    steps = (products - warp.SIMILARITY_FLOOR) / 2**warp.SIMILARITY_SHIFT
     return np.maximum(np.floor(steps) if down is np.floor else steps - 0.5, 0)
 
 
@@ -176,26 +192,28 @@ def warps(
         frames = np.zeros((max(map(len, batch)), len(batch), batch[0].shape[1]))
         for number, own in enumerate(batch):
             frames[: len(own), number] = own
-        likeness, moves, totals = _tables(model, template, frames, down)
+        similarity, moves, totals = _tables(model, template, frames, down)
         for number, own in enumerate(batch):
-            tables = likeness[:, number], moves[:, number], totals[:, number]
+            tables = similarity[:, number], moves[:, number], totals[:, number]
             yield Warp(model, template, own, tables, down)
 
 
 def _tables(
     model: Model, template: Template, frames: Floats, down: Rounding
 ) -> tuple[Floats, NDArray[np.int8], Floats]:
-    """By frame and take: each row's likeness, each row's move, and the last row's total."""
-    directions, confidence, _, _ = split(model, frames)
-    sure, confidence = template.confidences, confidence[..., None]
-    products = np.tensordot(directions, template.directions.T, 1)
-    likeness = _likeness(products, down)
-    gains = sure * confidence * (likeness + warp.ENTERING)
-    staying = -warp.STAYING * confidence * (warp.ALIKE - likeness) - warp.WAITING
+    """By frame and take: each state's similarity, each state's move, and the last state's total."""
+    embeddings, confidence, _, _ = split(model, frames)
+    own_confidence, confidence = template.confidences, confidence[..., None]
+    products = np.tensordot(embeddings, template.embeddings.T, 1)
+    similarity = _similarity(products, down)
+    gains = own_confidence * confidence * (similarity + warp.ENTERING)
+    staying = -warp.STAYING * confidence * (warp.SELF_SIMILARITY - similarity) - warp.WAITING
     entering = 2 * gains
-    skipping = entering + np.roll(gains - warp.SKIPPING * sure, 1, axis=-1)
+    skipping = entering + np.roll(gains - warp.SKIPPING * own_confidence, 1, axis=-1)
 
-    totals = np.full((len(frames) + 1, frames.shape[1], len(sure) + 2), float(warp.NO_PATH))
+    totals = np.full(
+        (len(frames) + 1, frames.shape[1], len(own_confidence) + 2), float(warp.NO_PATH)
+    )
     totals[..., 0], totals[..., 1] = -np.inf, 0
     for stay, enter, skip, before, now in zip(
         staying, entering, skipping, totals, totals[1:], strict=False
@@ -206,4 +224,4 @@ def _tables(
         np.maximum(np.maximum(stay, enter), skip, out=now[:, 2:])
     best = totals[1:, :, 2:]
     moves = (best > staying) * (1 + (best > entering).astype(np.int8))
-    return likeness, moves, best[..., -1]
+    return similarity, moves, best[..., -1]

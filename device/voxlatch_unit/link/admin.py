@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _YEAR_2000, _YEAR_2100 = 946_684_800, 4_102_444_800  # what a DS3231 can hold
 
 
-class Care:
+class Admin:
     def __init__(
         self,
         time: "Timekeeper",

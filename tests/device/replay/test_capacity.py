@@ -8,7 +8,7 @@ import pytest
 from tests.conftest import THOROUGH
 from tests.rig import read, real_voices, rig_of
 from voxlatch.speech import enrol
-from voxlatch.sync import contents, room
+from voxlatch.sync import capacity, contents
 from voxlatch_unit.storage import fingerprints, journal, voices
 
 TAKES = 5
@@ -24,7 +24,9 @@ def crowd(rig, monkeypatch, count):
     monkeypatch.setattr("voxlatch.speech.enrol", lambda *_: enrolment)
     monkeypatch.setattr("voxlatch.speech.split", lambda _, take: [take])
     monkeypatch.setattr("voxlatch.speech.replay.fingerprint", lambda _: bytes([1]) + bytes(255))
-    tries = [bytes([fingerprints.PASSED, n]) + bytes(254) for n in range(room.MOST_FINGERPRINTS)]
+    tries = [
+        bytes([fingerprints.PASSED, n]) + bytes(254) for n in range(capacity.MOST_FINGERPRINTS)
+    ]
     known = len(rig.site.customers.all())
     customers = [rig.site.customers.enrol(str(n), takes)[0] for n in range(known, count)]
     for customer in customers:
@@ -33,7 +35,7 @@ def crowd(rig, monkeypatch, count):
 
 
 def blocks_of(image):
-    return np.fromfile(image, np.uint8).reshape(-1, room.BLOCK)
+    return np.fromfile(image, np.uint8).reshape(-1, capacity.BLOCK)
 
 
 def test_a_growing_site_keeps_its_share_and_its_flash(program, speech, tmp_path, monkeypatch):
@@ -48,26 +50,30 @@ def test_a_growing_site_keeps_its_share_and_its_flash(program, speech, tmp_path,
             erased = (blocks_of(image) != before).any(axis=1).sum()  # or only appended to
             with rig.connect() as unit:
                 file = unit.read(voices.path_of(customer.id))
-                free = unit.description["flash_free"] // room.BLOCK
+                free = unit.description["flash_free"] // capacity.BLOCK
             held = len(contents.fingerprints_in(file))
             assert held >= TAKES + tries and voices.Voice(memoryview(file)).adaptation
             # littlefs takes free blocks in turn, and a customer's come free at each visit.
-            sharing = free + count * room.blocks(len(file))
+            sharing = free + count * capacity.blocks(len(file))
             wear = erased * VISITS_IN_TEN_YEARS // sharing
             print(f"{count}: {held} fingerprints, {erased} blocks a visit, {wear} erases each")
-            assert wear < RATED_ERASES and free > journal.FILES + room.WORKING_BLOCKS
+            assert wear < RATED_ERASES and free > journal.FILES + capacity.WORKING_BLOCKS
 
 
 @pytest.mark.parametrize("count", [0, 1, 30, 60, 100])
 def test_shares_are_even_and_fit(rig, count):
     unit = rig.site.units.get(rig.sync().unit)
     sizes = dict(enumerate(np.random.default_rng(count).integers(800, 4080, count).tolist()))
-    found = room.shares(rig.site, unit, [], {c: {"phrase": n - 20} for c, n in sizes.items()})
+    found = capacity.shares(rig.site, unit, [], {c: {"phrase": n - 20} for c, n in sizes.items()})
     assert all(share.adapting == {"phrase"} for share in found.values())
     shares = {customer: share.fingerprints for customer, share in found.items()}
-    taken = sum(room.blocks(2 * sizes[c] + 8 + n * fingerprints.SIZE) for c, n in shares.items())
-    assert shares.keys() == sizes.keys() and taken <= 2 * room.most_voices(rig.site, unit) + 1
+    taken = sum(
+        capacity.blocks(2 * sizes[c] + 8 + n * fingerprints.SIZE) for c, n in shares.items()
+    )
+    assert shares.keys() == sizes.keys() and taken <= 2 * capacity.most_voices(rig.site, unit) + 1
     if count:
         least, most = min(shares.values()), max(shares.values())
-        assert least == room.MOST_FINGERPRINTS or taken >= 2 * room.most_voices(rig.site, unit)
-        assert most - least <= room.BLOCK // fingerprints.SIZE
+        assert least == capacity.MOST_FINGERPRINTS or taken >= 2 * capacity.most_voices(
+            rig.site, unit
+        )
+        assert most - least <= capacity.BLOCK // fingerprints.SIZE

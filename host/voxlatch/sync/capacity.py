@@ -19,7 +19,7 @@ _FILES_A_BLOCK = 16  # that littlefs lists in the folder of voices, at worst
 _NEARLY_FULL = 5
 MOST_FINGERPRINTS = 40  # of one customer: the door waits while a try is compared with each
 FEW_FINGERPRINTS = 13  # five takes and eight tries
-_WRAPPING = records.HEADER_SIZE + voices.ENROLMENT_SIZE  # of a reference, a book or an adaptation
+_WRAPPING = records.HEADER_SIZE + voices.ENROLMENT_SIZE  # of each record in a customer's file
 
 
 def blocks(size: int) -> int:
@@ -31,7 +31,7 @@ def blocks(size: int) -> int:
 
 
 @dataclass(frozen=True)
-class Room:
+class Occupancy:
     admitted: list[Customer]
     left_out: list[Customer]
     voices: int  # for how many more there is room
@@ -40,7 +40,7 @@ class Room:
 
 @dataclass
 class Share:
-    """What a customer's file has room for, beside their reference and their book."""
+    """What a customer's file has room for, beside their reference and their digit file."""
 
     size: int
     adapting: set[str]  # the parts
@@ -100,13 +100,13 @@ def shares(
         for c, parts in sizes.items()
     }
     spare = _blocks_for_voices(site, unit, customers) - sum(blocks(s.size) for s in found.values())
-    sure = _blocks_a_voice(site, unit)
+    guaranteed = _blocks_a_voice(site, unit)
     for part in ("phrase", "digits"):
         for customer, share in found.items():
             if part in sizes[customer]:
                 grown = share.size + sizes[customer][part] + _WRAPPING
                 more = blocks(grown) - blocks(share.size)
-                if more <= spare or blocks(grown) <= sure:
+                if more <= spare or blocks(grown) <= guaranteed:
                     share.size, spare = grown, spare - more
                     share.adapting.add(part)
 
@@ -126,7 +126,7 @@ def shares(
     return found
 
 
-def of(site: Site, unit: UnitRecord, present: Collection[int]) -> Room:
+def of(site: Site, unit: UnitRecord, present: Collection[int]) -> Occupancy:
     """Those `present` on the unit come first. The rest go by the order of enrolment.
 
     If voices have grown, those present may have the room for an update too, but not the log's.
@@ -153,18 +153,18 @@ def of(site: Site, unit: UnitRecord, present: Collection[int]) -> Room:
                 left_out.append(replace(customer, name=f"the visitor's code of {customer.name}"))
                 admitted[index] = replace(customer, visitor_code=None)
     admitted.sort(key=lambda customer: customer.id)
-    return Room(admitted, left_out, max(min(free_voices, free_places), 0), free_places)
+    return Occupancy(admitted, left_out, max(min(free_voices, free_places), 0), free_places)
 
 
-def expected(site: Site, unit: UnitRecord) -> Room:
-    """The room after the next sync, estimated from the last one."""
+def expected(site: Site, unit: UnitRecord) -> Occupancy:
+    """As it will be after the next sync, estimated from the last one."""
     return of(site, unit, site.units.held(unit))
 
 
-def shortage(site: Site, unit: UnitRecord, room: Room) -> str:
+def shortage(site: Site, unit: UnitRecord, occupancy: Occupancy) -> str:
     return (
         f"{unit.name} holds {most_voices(site, unit)} voices and {most_codes(unit)} customers "
-        f"at most, so it leaves out {some(customer.name for customer in room.left_out)}: "
+        f"at most, so it leaves out {some(customer.name for customer in occupancy.left_out)}: "
         "remove somebody, or choose its own with `admit=listed` and --at."
     )
 
@@ -173,10 +173,12 @@ def warnings(site: Site, customer: Customer) -> list[str]:
     """A warning for each unit that their enrolment fills, or nearly fills."""
     found = []
     for unit in site.units.all():
-        room = expected(site, unit)
-        left, what = (room.voices, "voice") if customer.has_voice else (room.customers, "customer")
-        if customer in room.left_out:
-            found.append(shortage(site, unit, room))
-        elif customer in room.admitted and left <= _NEARLY_FULL:
+        occupancy = expected(site, unit)
+        left, what = (
+            (occupancy.voices, "voice") if customer.has_voice else (occupancy.customers, "customer")
+        )
+        if customer in occupancy.left_out:
+            found.append(shortage(site, unit, occupancy))
+        elif customer in occupancy.admitted and left <= _NEARLY_FULL:
             found.append(f"{unit.name} has room for {count(left, 'more ' + what)}.")
     return found
