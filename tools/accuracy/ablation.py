@@ -20,7 +20,7 @@ _CUES = {
     "The upper band": [cues.UPPER_SIMILARITY],
     "The shared channel": [cues.SHARED_CHANNEL, cues.UPPER_SHARED_CHANNEL],
     "Commonness": [cues.COMMONNESS, cues.UPPER_COMMONNESS],
-    "The difference in spectrum": [cues.CHANNEL_MISMATCH],
+    "The channel mismatch": [cues.CHANNEL_MISMATCH],
     "Masking": [cues.MASKED],
     "The takes' agreement and clarity": TRAITS,
 }

@@ -1,4 +1,4 @@
-"""The default model's main table, and its neural rival's."""
+"""The default model's main table, its blind one, and its neural rival's."""
 
 import zlib
 from dataclasses import replace
@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from voxlatch.audio import Samples, bands
-from voxlatch.evaluation import Condition, Protocol, Result
+from voxlatch.evaluation import Condition, Pipeline, Protocol, Result, read_corpus
 from voxlatch.evaluation.bench import CLEAR, STANDARD
 from voxlatch.evaluation.cases import conditions
 from voxlatch.evaluation.channels import to_samples
@@ -16,6 +16,7 @@ from voxlatch.evaluation.result import Table
 
 from ..train_default.acoustics import whisper
 from .cells import pairs
+from .door import NARROW
 from .neural import Resemblyzer
 from .study import SETS, Study
 
@@ -57,6 +58,25 @@ def thresholds(study: Study) -> Table:
     ]
     counts = pairs(cases["Quiet"], "genuine_trials", "impostor_trials", 0)
     return Table("", ["", *SETS], [*rows, ["Trials: genuine / impostor", *counts]])
+
+
+def blind(study: Study) -> Table:
+    corpus, shipped = read_corpus(study.speech / "phrases/azerbaijani"), Pipeline.shipped("default")
+    cases = {
+        "Quiet": (CLEAR, CLEAR),
+        "Cut to 8 kHz": (NARROW, NARROW),
+        "Noise at 15 dB": (CLEAR, study.any_noise),
+        "A new room": (CLEAR, study.room),
+        "Enrolled in that room": (study.one_room, study.one_room),
+    }
+    rows = []
+    for case, pair in cases.items():
+        result = study.bench.run(corpus, shipped, Protocol(rotate=True), *pair)
+        forms = "{eer:.1f}", "{false_accept:.2f}", "{false_reject:.0f}"
+        trials = "{genuine_trials} / {impostor_trials}".format_map(result.summary)
+        rows.append([case, *(f.format_map(result.summary) for f in forms), _visit(result), trials])
+    header = "EER", "Accepts", "Rejects", "Visits: accepts / rejects", "Trials"
+    return Table("", ["`azerbaijani`", *header], rows)
 
 
 def _visit(result: Result) -> str:

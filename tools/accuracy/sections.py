@@ -163,6 +163,7 @@ SECTIONS: dict[str, Callable[[Study], Table]] = {
     "neural": default.neural,
     "door": door.table,
     "delay": delay.table,
+    "blind": default.blind,
     "default": default.thresholds,
     "people": people.table,
     "phrases": phrases.table,

@@ -21,6 +21,8 @@ rafaelmardojai/blanket
     each edited by Porrumentzio; coffee shop by stephan (public domain).
 itsmusician/IR-Library
     rooms. Conner. MIT.
+Natavan-A/AudioMNIST_AZ
+    phrases/azerbaijani. It states no licence, so it is only measured on.
 Jakobovski/free-spoken-digit-dataset
     phrases/english, digits/english. Its contributors. CC BY-SA 4.0.
 wake-up-word/wuw-corpus-ii

@@ -98,6 +98,21 @@ def english(source: Path, out: Path) -> None:
             _write_takes(out / f"digits/english/{digit}/e{number:02}", spread, RATE)
 
 
+def azerbaijani(source: Path, out: Path) -> None:
+    """Those with five takes of a phrase. Some takes of a digit are missing, so the rest move up."""
+    naming = r"(?P<word>\d)_(?P<who>\d+)_(?P<round>\d+)"
+    for who, takes in _by_speaker(source, "data/*/*.wav", naming).items():
+        for digits in "70281", "63549":
+            said = ([takes[key] for key in sorted(takes) if key[0] == digit] for digit in digits)
+            rounds = [[read(path, WIDE_RATE) for path in own] for own in zip(*said, strict=False)]
+            joined = (
+                phrase([word_in(r, WIDE_RATE) for r in own], own, WIDE_RATE) for own in rounds
+            )
+            if len(whole := [take for take in joined if take is not None]) >= 5:
+                folder = out / "phrases/azerbaijani" / "-".join(digits) / f"z{int(who):02}"
+                _write_takes(folder, whole, WIDE_RATE)
+
+
 def calls(source: Path, out: Path) -> None:
     rows = [("file", "gender", "phone", "day")]
     for number, own in enumerate(_callers(source)):
@@ -120,6 +135,7 @@ SOURCES: dict[str, Callable[[Path, Path], None]] = {
     "ZenvilleErasmus/RAVDESS-emotions-speech-audio-only": studio,
     "rafaelmardojai/blanket": noise,
     "itsmusician/IR-Library": rooms,
+    "Natavan-A/AudioMNIST_AZ": azerbaijani,
     "Jakobovski/free-spoken-digit-dataset": english,
     "wake-up-word/wuw-corpus-ii": calls,
 }

@@ -152,10 +152,13 @@ class Service:
         ports = {*(found | named).values()} - spare
         for port in self._keepers.keys() - ports:
             self._keepers[port].stop()
+        fresh = ports - self._keepers.keys()
         self._keepers = {  # replaced whole, since other threads read it
             port: self._keepers.get(port) or Keeper(self._shared, port, port in named.values())
             for port in sorted(ports)
         }
+        for port in filter(wifi.is_wifi, fresh):  # its unit may have called before it was listed
+            self._keepers[port].nudge()
         self._on_cables = [keeper for keeper in self._keepers.values() if not keeper.on_wifi]
         if self._roll_call.take(site, self._units):
             self._read_at = None
