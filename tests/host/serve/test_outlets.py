@@ -27,7 +27,7 @@ class Broker:
         self.url = f"mqtt://127.0.0.1:{self.port}"
         self.settings = folder / "mosquitto.conf"
         self.settings.write_text(f"listener {self.port} 127.0.0.1\nallow_anonymous true\n")
-        self._program, self.messages = program, []
+        self._program, self.messages, self.visitors = program, [], []
 
     def start(self):
         self._process = subprocess.Popen([self._program, "-c", self.settings])
@@ -65,6 +65,7 @@ class HomeAssistant:
 
     def start(self):
         self._client = client = Client(CallbackAPIVersion.VERSION2)
+        self._broker.visitors.append(client)
         client.will_set("homeassistant/status", "offline", retain=self._retain)
         client.on_message = lambda _c, _d, m: self.events.append(json.loads(m.payload))
         client.connect("127.0.0.1", self._broker.port)
@@ -118,6 +119,8 @@ def broker(program, tmp_path):
     broker = Broker(program("mosquitto"), tmp_path)
     broker.start()
     yield broker
+    for client in broker.visitors:  # or they would go on calling, during later tests
+        client.loop_stop()
     broker.stop()
 
 

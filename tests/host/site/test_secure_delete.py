@@ -1,6 +1,8 @@
 import random
 import sqlite3
+import time
 from contextlib import closing
+from unittest.mock import Mock
 
 import pytest
 
@@ -52,7 +54,7 @@ def test_a_change_can_be_made_between_any_two_turns(site, monkeypatch):
             turns.append(other.execute("UPDATE customers SET pardons = pardons + 1").rowcount)
 
     monkeypatch.setattr(secure_delete, "_PAGES_A_TURN", 8)
-    monkeypatch.setattr(secure_delete.time, "sleep", change)
+    monkeypatch.setattr(secure_delete, "time", Mock(wraps=time, sleep=change))
     secure_delete.wipe(site.database.path, 1)
     assert len(turns) > 5 and site.database.value("SELECT min(pardons) FROM customers") == len(
         turns
