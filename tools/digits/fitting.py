@@ -105,10 +105,10 @@ def fit(
 
         holds(_least(holds))
 
-    def passing(kind: str) -> Callable[[Judge], float]:
+    def passing(kind: str, over_doors: Callable = max) -> Callable[[Judge], float]:
         return lambda judge: max(
             _worst(sets, lambda found: judge.share(found[kind])),
-            *(judge.share(found[kind]) for found in one_microphone),
+            over_doors([judge.share(found[kind]) for found in one_microphone]),
         )
 
     def passing_alone(kind: str) -> Callable[[Judge], float]:
@@ -118,7 +118,8 @@ def fit(
     floors[FIRST][2] = bars[FIRST][2]
     for _ in range(2):  # each bar does some of the others' work
         hold(FIRST, 1, passing(OWN_DIGITS), MOST_OWN_DIGITS)
-        hold(FIRST, 0, passing(IMPOSTOR), MOST_IMPOSTORS)
+        # No one door has visits enough to show so low a rate.
+        hold(FIRST, 0, passing(IMPOSTOR, np.mean), MOST_IMPOSTORS)
         hold(FIRST, 2, lambda judge: _worst(sets, judge.recorded), MOST_RECORDINGS)
     hold(ALONE, 0, passing_alone(IMPOSTOR), MOST_ALONE[IMPOSTOR])
     hold(ALONE, 2, passing_alone(ONE_OFF), MOST_ALONE[ONE_OFF])

@@ -1,9 +1,10 @@
 """A stage before the matcher, for a try with digits. Its code is loaded on request.
 
-A digit file is a calibration, then a reference of ten templates, each zero-padded to 8 frames. The
-prompted digits' templates, joined, are a reference like any other, and the matcher scores the
-voice. But to it one voice's digits are much alike. So the frames that were aligned with a digit are
-compared with all ten too, to see by what margin that digit fits best.
+A digit file is a calibration, each state's duration, and a reference of ten templates, each
+zero-padded to 8 states. The prompted digits' states, repeated for their durations, are a reference
+like any other, and the matcher scores the voice. But to it one voice's digits are much alike. So
+the frames that were aligned with a digit are compared with all ten too, to see by what margin that
+digit fits best.
 
 The digit asked for is held to its states in their order, while any other takes its nearest state
 for each frame. So the tail of one digit cannot stand for the next, though it resemble part of it.
@@ -19,11 +20,12 @@ from ..compat import ALL, SPARE_BITS, TYPE_CHECKING, const, micropython, ptr32, 
 from .cues import GAP
 from .evidence import ALONE, CALIBRATION, LEAST_VOICE, Evidence
 from .hot import project
+from .inputs import CEPSTRA
 from .reference import ADAPTATION_HEADER, Reference
 from .upper_band import UPPER_WIDTH
 
 if TYPE_CHECKING:
-    from typing import Callable  # noqa: UP035
+    from typing import Callable, Iterator  # noqa: UP035
 
     from .matcher import Matcher
     from .model import Model
@@ -40,7 +42,7 @@ MOST_MARGIN = const(16)  # so that one clear answer cannot make up for a wrong o
 
 _STATE_COUNT_AT = const(12)  # where a reference's header has it
 _SLOTS = const(18)  # the frames that Evidence waits for, and two while the digit file is opened
-_STILL_NEEDED = const(4000)  # bytes of heap in one piece, for the digits and for opening files
+_STILL_NEEDED = const(5400)  # bytes of heap in one piece, for the digits and for opening files
 _CATCHING_UP = const(4)  # frames at a time, as the microphone's buffer is short
 
 
@@ -66,42 +68,44 @@ class DigitFile:
     """A view of one. Raises ValueError unless it is whole and for the model."""
 
     def __init__(self, model: "Model", data: memoryview) -> None:
-        whole = data[struct.calcsize(CALIBRATION) :]
+        first = struct.calcsize(CALIBRATION)
+        self._durations = data[first : first + 10 * DIGIT_STATES]  # in frames
+        whole = data[first + 10 * DIGIT_STATES :]
         own = Reference(model, whole, b"")
         if own.states != 10 * DIGIT_STATES:
             raise ValueError("damaged")
         self._header, self.template = whole[: -len(own.template)], own.template
         self._width, self._upper_at = model.features, own.upper_at
+        self._upper_width = UPPER_WIDTH * own.wideband
 
-    def states(self, digit: str) -> range:
-        first = end = int(digit) * DIGIT_STATES
-        while end < first + DIGIT_STATES and self.template[(end + 1) * self._width - 1]:
-            end += 1
-        return range(first, end)
+    def states(self, digits: str) -> list[int]:
+        """For each frame of those digits."""
+        found = []
+        for digit in digits:
+            for state in range(int(digit) * DIGIT_STATES, (int(digit) + 1) * DIGIT_STATES):
+                found += [state] * self._durations[state]
+        return found
 
-    def pieces(self, digits: str) -> "list[memoryview]":
-        """Of the template: those digits' states, the mean cepstrum, and their upper band's."""
-        template, spans = self.template, [self.states(digit) for digit in digits]
-
-        def band(at: int, width: int) -> "list[memoryview]":
-            return [
-                template[at + states[0] * width : at + (states[-1] + 1) * width] for states in spans
-            ]
-
-        mean_cepstrum = template[10 * DIGIT_STATES * self._width : self._upper_at]
-        return band(0, self._width) + [mean_cepstrum] + band(self._upper_at, UPPER_WIDTH)
+    def pieces(self, digits: str) -> "Iterator[memoryview]":
+        """Of the template: those digits' frames, the mean cepstrum, and their upper band's."""
+        template, width, states = self.template, self._width, self.states(digits)
+        for state in states:
+            yield template[state * width : (state + 1) * width]
+        at, width = self._upper_at, self._upper_width
+        yield template[at - CEPSTRA : at]
+        for state in states:
+            yield template[at + state * width : at + (state + 1) * width]
 
     def join(self, digits: str, header: "memoryview | None" = None) -> memoryview:
         """The reference for those digits, or their template under another header."""
-        pieces = [header or self._header] + self.pieces(digits)
-        joined, at = memoryview(bytearray(sum(map(len, pieces)))), 0
-        for piece in pieces:
+        count, at = len(self.states(digits)), len(header or self._header)
+        joined = memoryview(bytearray(at + count * (self._width + self._upper_width) + CEPSTRA))
+        joined[:at] = header or self._header
+        for piece in self.pieces(digits):
             joined[at : at + len(piece)] = piece
             at += len(piece)
         if not header:
-            struct.pack_into(
-                "<H", joined, _STATE_COUNT_AT, sum(len(self.states(d)) for d in digits)
-            )
+            struct.pack_into("<H", joined, _STATE_COUNT_AT, count)
         return joined
 
 
@@ -238,7 +242,7 @@ class Answer:
         return margin
 
     def adapt(self) -> "memoryview | None":
-        """The file's adaptation, with the digits just said moved as a phrase would be."""
+        """The file's adaptation, in which each state just said has moved as its last frame has."""
         digit_file, adapted = self._digit_file, self._matcher.adapt(words=False)
         if not (digit_file and adapted):
             return None

@@ -22,6 +22,7 @@ from ..phrase import Floats, Take
 from .scoring import DIGITS, Digits
 
 _LONGEST_DIGIT = 50  # frames: 2 s
+_MOST_FRAMES = 13  # of one digit in a joined template: more take heap, and gain nothing
 _CUTTING_ROUNDS = 3
 _LONG_PAUSE = 6  # frames
 _TOO_ALIKE = 4  # in similarity
@@ -56,7 +57,7 @@ class DigitEnroller(Digits):
         frames = {n: take.parameters for n, take in takes.items() if n not in faults}
         reverberant = {n: self.reverberant(takes[n]) for n in frames}
 
-        def learn() -> tuple[Cut, Words, Words, Floats, Floats]:
+        def learn() -> tuple[Cut, Words, Words, Floats, Floats, bytes]:
             good = {n: frames[n] for n in frames if n not in faults}
             for digit in wanted:
                 if sum(labels[n].count(digit) for n in good) < 2:
@@ -68,7 +69,7 @@ class DigitEnroller(Digits):
             dry, wet = (_by_digit(each, cut, labels) for each in (frames, reverberant))
             return cut, dry, wet, *self._states(dry, wet)
 
-        cut, dry, wet, states, upper = learn()
+        cut, dry, wet, states, upper, durations = learn()
         strays = {
             n: f"unlike their other takes of {digit}"
             for n in cut
@@ -77,7 +78,7 @@ class DigitEnroller(Digits):
         }
         if strays:
             faults |= strays
-            cut, dry, wet, states, upper = learn()
+            cut, dry, wet, states, upper, durations = learn()
 
         # The bias and the mean cepstrum are those of a phrase of all the digits.
         template = replace(
@@ -87,7 +88,7 @@ class DigitEnroller(Digits):
             threshold=self.calibration.learning,
             upper=upper if upper.any() else None,
         )
-        data = self.calibration.pack() + self._pack(template)
+        data = self.calibration.pack() + durations + self._pack(template)
         return DigitFile(data, faults, self._confusions(dry, states), _phrases(dry))
 
     def fault(self, said: Said) -> str | None:
@@ -139,18 +140,20 @@ class DigitEnroller(Digits):
                     cut[n] = pieces
         return cut
 
-    def _states(self, dry: Words, wet: Words) -> tuple[Floats, Floats]:
-        """Each band's: an embedding around 0, then a confidence. `wet` is reverberated."""
+    def _states(self, dry: Words, wet: Words) -> tuple[Floats, Floats, bytes]:
+        """Each band's (an embedding around 0, then a confidence), and their durations."""
         widths = self.design.features, UPPER_WIDTH
         tables = [np.zeros((10 * DIGIT_STATES, width)) for width in widths]
+        durations = bytearray(10 * DIGIT_STATES)
         for digit in dry:
             template = average(self.design, dry[digit], wet[digit])[0]
             lower = np.column_stack([template.embeddings, template.confidences])
             runs, first = _runs(lower), int(digit) * DIGIT_STATES
+            durations[first : first + len(runs)] = _durations(runs)
             for table, states in zip(tables, (lower, template.upper), strict=True):
                 if states is not None:
                     table[first:][: len(runs)] = np.rint([_merged(states[run]) for run in runs])
-        return tables[0], tables[1]
+        return tables[0], tables[1], bytes(durations)
 
     def _fits(self, states: Floats, frames: Floats) -> Floats:
         """Those frames' mean similarity to each digit, in whatever order they come."""
@@ -200,6 +203,13 @@ def _runs(states: Floats) -> list[list[int]]:
     return runs
 
 
+def _durations(runs: list[list[int]]) -> list[int]:
+    frames = [len(run) for run in runs]
+    while sum(frames) > _MOST_FRAMES:
+        frames[frames.index(max(frames))] -= 1
+    return frames
+
+
 def _merged(states: Floats) -> Floats:
     total = states[:, -1] @ states[:, :-1]
-    return np.r_[RADIUS * total / (np.linalg.norm(total) + 1e-9), states[:, -1].max()]
+    return np.r_[RADIUS * total / (np.linalg.norm(total) + 1e-9), states[:, -1].mean()]

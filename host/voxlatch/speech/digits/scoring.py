@@ -182,7 +182,9 @@ class Digits(Default):
         return above // 2**unit.SIMILARITY_SHIFT, confidences
 
 
-def _margin(parts: list[range], similarity: Floats, weights: Floats, confidences: Floats) -> int:
+def _margin(
+    parts: list[list[int]], similarity: Floats, weights: Floats, confidences: Floats
+) -> int:
     """The least among the digits of a path, from the frame that met each state."""
     least, first = unit.MOST_MARGIN, 0
     for states in parts:
@@ -191,6 +193,6 @@ def _margin(parts: list[range], similarity: Floats, weights: Floats, confidences
         if weights[own].sum() <= SPEECH_CONFIDENCE * confidences[own].sum():
             return unit.NO_MARGIN
         others = np.delete(weights[own] @ similarity[own].max(axis=2), digit)
-        fit = weights[own] @ similarity[own, digit, np.arange(len(states))]
+        fit = weights[own] @ similarity[own, digit, np.mod(states, DIGIT_STATES)]
         least = min(least, int((fit - others.max()) // weights[own].sum()))
     return max(least, unit.NO_MARGIN)
