@@ -171,7 +171,7 @@ def test_on_a_full_unit_adaptations_give_way_and_nobody_is_left_out(rig):
     unit, everybody = rig.site.units.get(rig.sync().unit), rig.site.customers.all()
     most, counts = capacity.most_voices(rig.site, unit), []
     for count in (most * 2 // 3, 75, most):
-        sizes = {n: {"digits": 2704, "phrase": 3880} for n in range(count)}
+        sizes = {n: {"digits": 2784, "phrase": 3880} for n in range(count)}
         shares = capacity.shares(rig.site, unit, everybody, sizes).values()
         assert sum(capacity.blocks(s.size + 256 * s.fingerprints) for s in shares) <= 2 * most + 1
         counts.append(sum("phrase" in share.adapting for share in shares))
