@@ -1,4 +1,5 @@
-"""Enrolling, verifying and measuring digits from the command line."""
+"""Enrolling, verifying and measuring digits import json
+from the command line."""
 
 import pytest
 import soundfile
@@ -58,12 +59,13 @@ def test_the_1980_method_has_no_digits(host):
     assert host("config", "challenge=both", "method=cepstrum").is_error("Only the default method")
 
 
-def test_digits_outlive_a_backup_and_new_terms(host, folder, answer, tmp_path, monkeypatch):
+def test_digits_outlive_a_backup_and_a_new_calibration(host, folder, answer, tmp_path, monkeypatch):
     host("enroll", "a", *SYNTHETIC.takes, "--digits", folder)
     host("backup", tmp_path / "backup", "--plain")
     host("restore", tmp_path / "backup", site=tmp_path / "copy")
     calibration = shipped_calibration()._replace(thresholds=[222] * 3)
-    monkeypatch.setattr("voxlatch.speech.digits.shipped_calibration", lambda: calibration)
+    (tmp_path / "new.json").write_text(json.dumps(calibration._asdict()))
+    monkeypatch.setattr("voxlatch.speech.digits.calibration.FILE", tmp_path / "new.json")
     outcome = host("verify", "a", answer, "--digits", "40917", "--json", site=tmp_path / "copy")
     assert outcome.status == 0 and outcome.records[0]["threshold"] == 222
 
