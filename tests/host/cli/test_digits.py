@@ -1,4 +1,5 @@
 """Enrolling, verifying and measuring digits import json
+import json
 from the command line."""
 
 import pytest
