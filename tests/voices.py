@@ -43,7 +43,7 @@ def hiss(seconds, rms=3, seed=0):
     return np.random.default_rng(seed).normal(0, rms, round(seconds * RATE))
 
 
-def mean_cepstrum(seconds, hertz, peak=8000):
+def tone(seconds, hertz, peak=8000):
     return peak * np.sin(2 * np.pi * hertz * np.arange(round(seconds * RATE)) / RATE + 0.1)
 
 
@@ -60,8 +60,8 @@ def extremes():
     """A tenth of a second each of the sounds that strain the arithmetic, one after another."""
     click = np.zeros(800)
     click[400] = -32768
-    squares = [1e9 * mean_cepstrum(0.1, hertz) for hertz in (50, 250, 1000, 1900, 4000)]
-    sines = [mean_cepstrum(0.1, hertz, 32767) for hertz in (100, 1500, 3950)]
+    squares = [1e9 * tone(0.1, hertz) for hertz in (50, 250, 1000, 1900, 4000)]
+    sines = [tone(0.1, hertz, 32767) for hertz in (100, 1500, 3950)]
     steady = [np.zeros(800), np.full(800, 32767), np.full(800, -32768)]
     return pcm(*steady, *squares, *sines, hiss(0.1, 1e9), hiss(0.1, 0.3), click, np.zeros(800))
 

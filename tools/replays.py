@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 from scipy import signal
-from voxlatch.sync.room import MOST_FINGERPRINTS
+from voxlatch.sync.capacity import MOST_FINGERPRINTS
 
 from voxlatch import audio, speech
 from voxlatch.audio import Samples

@@ -16,7 +16,7 @@ MOST_IMPOSTORS = 0.3  # a visit
 MOST_OWN_DIGITS = 2.0  # a try
 MOST_RECORDINGS = 0.18
 MOST_ONE_OFF = 4.0  # however well the voice scores
-MOST_ALONE = {IMPOSTOR: 1.0, ONE_OFF: 3.5}
+MOST_ALONE = {IMPOSTOR: 1.0, ONE_OFF: 2.5}
 
 _PHRASE = -1  # the cue before the digits' own
 _CLOSE = 250  # a voice score under which the words make no difference

@@ -1,6 +1,6 @@
-"""Enrolling, verifying and measuring digits import json
+"""Enrolling, verifying and measuring digits from the command line."""
+
 import json
-from the command line."""
 
 import pytest
 import soundfile

@@ -188,7 +188,7 @@ def test_numpy_frames_equal_the_units(wideband):
     assert METHOD.analyse(samples).frames.tolist() == frames
 
 
-@pytest.mark.parametrize(("rows", "count"), [(2, 9), (13, 40), (40, 50), (80, 250), (80, 300)])
+@pytest.mark.parametrize(("states", "count"), [(2, 9), (13, 40), (40, 50), (80, 250), (80, 300)])
 @pytest.mark.parametrize("scatter", [0, 6, 30])
 def test_numpy_scores_equal_the_units(states, count, scatter):
     random, width = np.random.default_rng(states), load(MODEL).features
