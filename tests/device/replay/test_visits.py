@@ -53,6 +53,7 @@ def outward(events):
 @pytest.mark.parametrize("kind", ["door", "line"])
 def test_a_recording_of_a_try_or_a_take_is_refused_and_teaches_nothing(guarded, kind, speech):
     rig = guarded(kind, real_voices(speech, 2))
+    rig.configure(strictness="relaxed")  # so that the guard decides, and not the voice
     assert rig.admits(rig.code)
     rig.play("wait 10", "power-cut", "wait 2")
     before = stored(rig)
