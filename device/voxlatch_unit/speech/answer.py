@@ -128,7 +128,7 @@ class Answer:
         self._matcher, self.evidence, self._fetch = matcher, evidence, fetch
         self.learnt: bytes | None = None  # the phrase's adaptation, should the try pass
         self.past_phrase = False  # what is said now is no part of it
-        self._in_phrase, self._ago = evidence.form != ALONE, 0
+        self._in_phrase, self._phrase_end = evidence.form != ALONE, 0
         self.rest()
         self._products, self._offsets = zeros("i", 10 * DIGIT_STATES), zeros("i", 10 * DIGIT_STATES)
         self._expect(digits)
@@ -137,6 +137,7 @@ class Answer:
         self._digits, self._paused, self._sound = digits, 0, 0
         self._digit_file: DigitFile | None = None
         self._taken = self._kept = 0  # frames out of the ring, and into it
+        self._pause_taken = 0
 
     def rest(self) -> None:
         """While nothing is heard, the ring of waiting frames gives its memory to the prompts."""
@@ -163,8 +164,12 @@ class Answer:
         for _ in range(min(self._kept - self._taken, _CATCHING_UP)):
             oldest = self._slot(self._taken, len(frame))
             self._taken += 1
-            self._sound += oldest[self._shape[1]] >= SPEECH_CONFIDENCE
+            is_speech = oldest[self._shape[1]] >= SPEECH_CONFIDENCE
+            self._sound += is_speech
+            self._pause_taken = 0 if is_speech else self._pause_taken + 1
             score = self._matcher.push(oldest)
+            if score is None and self._pause_taken == PAUSE_KEPT:  # no other frame may ever come
+                score = self._matcher.settle()
             if score is not None and self._sound >= LEAST_SOUND:
                 voice = score + self._matcher.penalty
                 margin = self._margin(self._digit_file) if voice >= LEAST_VOICE else NO_MARGIN
@@ -184,7 +189,8 @@ class Answer:
         matcher, evidence = self._matcher, self.evidence
         best = evidence.phrase
         over = evidence.hear_phrase(matcher.push(frame), is_speech, matcher.rising)
-        self._ago = self._ago + 1 if evidence.phrase == best else 0
+        if evidence.phrase != best:
+            self._phrase_end = matcher.end
         self.past_phrase = over or (evidence.phrase or 0) >= matcher.model.lowest_pass
         if evidence.waited <= 1:
             self._kept = 0
@@ -194,7 +200,7 @@ class Answer:
             self._in_phrase = False
             gc.collect()  # or what the digits keep would lie scattered, and break up the heap
             try:
-                learnt = bytes(matcher.adapt(self._ago) or b"")
+                learnt = bytes(matcher.adapt(self._phrase_end) or b"")
                 bytearray(_STILL_NEEDED)
                 self.learnt = learnt
             except MemoryError:

@@ -83,14 +83,14 @@ class Matcher(Scorer):
         at = self._path[state] % RING * self._step
         frame[:] = self._ring[at : at + len(frame)]
 
-    def adapt(self, ago: int = 0, words: bool = True) -> "memoryview | None":
-        """Move the template an eighth of the way to the path that was scored `ago` frames back.
+    def adapt(self, end: "int | None" = None, words: bool = True) -> "memoryview | None":
+        """Move the template an eighth of the way to the path last scored, or the one to `end`.
 
         Only if it passed clearly, and passes the enrolled template too: so no run of tries can
         lead the template away to another voice. Without `words`, only the voice is judged.
         """
         own, template, width = self._reference, self._template, self.model.features
-        end = self._now - 2 - ago
+        end = self.end if end is None else end
         if self._measure(end) < max(self._now - RING, 0):
             return None
         if self._score() + self.penalty * (not words) < own.threshold + self.model.clear_margin:

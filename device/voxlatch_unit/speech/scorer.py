@@ -31,6 +31,7 @@ class Scorer:
 
     def restart(self, states: int, bias: int) -> None:
         self._now = 0
+        self.end = 0  # the frame at which the path last scored ended
         self._bias = bias
         self._best = _LEAST_GAIN * states
         self.rising = False  # a better path than any so far is still growing
@@ -46,10 +47,14 @@ class Scorer:
         if total > self._best:
             self._best, self.rising = total, True
             return None
+        return self.settle(1)
+
+    def settle(self, ago: int = 0) -> "int | None":
+        """Score any path that was still rising so many frames ago, as if it ended there."""
         if not self.rising:
             return None
         self.rising = False
-        end = self._now - 2
+        end = self.end = self._now - 1 - ago
         if not 0 <= self._measure(end) <= self._latest_start:
             return None
         score = self._score()

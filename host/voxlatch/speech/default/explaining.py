@@ -1,6 +1,6 @@
 """Why a try got its score: the path that was scored, and what each cue added."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,7 +52,8 @@ def match(
 
     `numbers` are the frames' own in the try, if the matcher was not given all from the first.
     """
-    if not (found := _path(model, template, frames, score)):
+    before_gaps = [] if numbers is None else np.flatnonzero(np.diff(numbers, append=np.inf) > 1)
+    if not (found := _path(model, template, frames, score, set(before_gaps))):
         return None
     warped, entered = found
     usual = [path[0].cues for take in enrolled if (path := _path(model, template, take, None))]
@@ -66,12 +67,16 @@ def match(
 
 
 def _path(
-    model: Model, template: Template, frames: Floats, score: int | None
+    model: Model,
+    template: Template,
+    frames: Floats,
+    score: int | None,
+    settling: Container[int] = (),
 ) -> tuple[Warp, Path] | None:
     """The warp, holding that path's cues, and the frame that entered each state."""
     [warped] = warps(model, template, [frames], np.floor)
-    scored = enumerate(warped.scores())
-    ends = [(found, lost, now - 1) for now, (found, lost) in scored if found is not None]
+    scored = warped.scores(settling)
+    ends = [(found, lost, warped.end) for found, lost in scored if found is not None]
     if not ends:
         return None
     # Digits are scored by their voice alone, with no penalty.

@@ -4,7 +4,7 @@ Floats hold its sums exactly. Rounding down as it does gives its scores to the b
 rounding gives the float reference.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -78,10 +78,12 @@ class Warp(Scorer):
         self.restart(len(template.embeddings), template.bias)
         self._similarity, self._moves, self._totals = (table[: len(frames)] for table in tables)
 
-    def scores(self) -> Iterator[Scored]:
-        """Call it once."""
-        for total in self._totals.tolist():
+    def scores(self, settling: Container[int] = ()) -> Iterator[Scored]:
+        """Call it once. At the frames in `settling`, it waits for no rising path."""
+        for now, total in enumerate(self._totals.tolist()):
             score = self.push(total)
+            if score is None and now in settling:
+                score = self.settle()
             yield None if score is None else int(score), int(self.penalty)
 
     def best_path(self) -> Path:

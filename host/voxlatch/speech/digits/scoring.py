@@ -148,9 +148,10 @@ class Digits(Default):
         for n, warp in zip(kept, each_warp, strict=True):
             similarity, confidences = self._similarity(embeddings, kept[n])
             sound = np.cumsum(confidences >= SPEECH_CONFIDENCE)
-            for now, (score, penalty) in enumerate(warp.scores()):
+            settling = np.flatnonzero(self._paused(kept[n]) == unit.PAUSE_KEPT).tolist()
+            for now, (score, penalty) in enumerate(warp.scores(settling)):
                 if score is not None and sound[now] >= unit.LEAST_SOUND:
-                    met, voice = warp.trace(now - 1)[0], score + penalty
+                    met, voice = warp.trace(warp.end)[0], score + penalty
                     weights, margin = template.confidences * confidences[met], unit.NO_MARGIN
                     if voice >= LEAST_VOICE:
                         margin = _margin(parts, similarity[met], weights, template.confidences)
@@ -170,9 +171,12 @@ class Digits(Default):
         return frames[self._unpaused(frames)]
 
     def _unpaused(self, frames: Any) -> Any:
+        return self._paused(frames) <= unit.PAUSE_KEPT
+
+    def _paused(self, frames: Any) -> Any:
+        """For each frame, how many have come since the last of speech."""
         numbers = np.arange(len(frames))
-        last_speech = np.maximum.accumulate(np.where(self._is_speech(frames), numbers, -1))
-        return numbers - last_speech <= unit.PAUSE_KEPT
+        return numbers - np.maximum.accumulate(np.where(self._is_speech(frames), numbers, -1))
 
     def _similarity(self, states: Floats, frames: Any) -> tuple[Floats, Floats]:
         """Each frame's to each state of each digit, and the frames' confidences."""
