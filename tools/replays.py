@@ -13,7 +13,6 @@ from pathlib import Path
 
 import numpy as np
 from scipy import signal
-from voxlatch.sync.capacity import MOST_FINGERPRINTS
 
 from voxlatch import audio, speech
 from voxlatch.audio import Samples
@@ -23,6 +22,7 @@ from voxlatch.evaluation.conditions import add_noise
 from voxlatch.evaluation.replays import Change, caught, through
 from voxlatch.speech import replay
 from voxlatch.speech.phrase import Floats
+from voxlatch.sync.capacity import MOST_FINGERPRINTS
 from voxlatch_unit import RATE
 from voxlatch_unit.storage.fingerprints import PASSED
 

@@ -10,6 +10,7 @@ import pytest
 from tests import digits as real
 from tests.voices import decision
 from voxlatch import audio
+from voxlatch.audio.words import joined
 from voxlatch.enrolling.recording_digits import ROUNDS
 from voxlatch.errors import BadTakesError
 from voxlatch.speech.digits import DIGITS, DigitEnroller, Digits, Said
@@ -53,7 +54,7 @@ def test_more_digits_are_others_and_short_prompts_do_not_soon_come_again(monkeyp
     assert len(set(drawn)) > 500
 
 
-def test_a_digit_file_fits_two_blocks_with_the_longest_phrase_and_its_rows_are_aligned(speech):
+def test_a_digit_file_fits_two_blocks_with_the_longest_phrase_and_its_states_are_aligned(speech):
     file = records.seal("reference", bytes(voices.ENROLMENT_SIZE), real.digit_file(speech))
     before = struct.calcsize(CALIBRATION) + struct.calcsize(REFERENCE_HEADER + FIELDS)
     template = MOST_STATES * (Digits().design.features + UPPER_WIDTH) + CEPSTRA
@@ -95,6 +96,16 @@ def test_the_host_scores_a_phrase_and_digits_as_the_unit_does(
         digit_file, "483", [method.analyse(samples)], reference=reference
     )
     assert (found.accepted, found.reason) == (reason is None, reason or "")
+
+
+@pytest.mark.parametrize("lost", range(0, 2400, 400))
+def test_an_answer_is_scored_to_its_end_however_early_its_last_digit_stops(speech, lost):
+    method, digit_file = Digits(), real.digit_file(speech)
+    words = [audio.read(real.files(speech, 0, digit)[6]) for digit in "59601"]
+    samples = joined([*words[:-1], words[-1][: len(words[-1]) - lost]])
+    verifier = heard_by_a_unit(digit_file, "59601", samples)
+    assert not verifier.matcher.rising
+    assert [decision(verifier)] == method.answer(digit_file, "59601", [method.analyse(samples)])
 
 
 def test_digits_adapt_to_the_customer_and_never_to_a_stranger(speech):
