@@ -15,6 +15,7 @@ from voxlatch.link import connect
 from voxlatch.sim import Simulator
 from voxlatch.site import Site
 from voxlatch.speech.digits import DIGITS, Said
+from voxlatch.speech.vectors import widened
 from voxlatch.sync import sync
 from voxlatch_unit import VERSION
 
@@ -25,7 +26,9 @@ def use(site: Site, sim: Simulator) -> None:
     """Leave something of each kind that users store, in the site and on the unit."""
     takes = [audio.read(VOICES / f"customer-{number}.flac") for number in range(1, 6)]
     spoken = {d: audio.read(Path(prompts.__file__).with_name(f"digit-{d}.wav")) for d in DIGITS}
-    digits = [Said(d, samples // quieter) for d, samples in spoken.items() for quieter in (2, 3)]
+    digits = [
+        Said(d, widened(sound // quieter)) for d, sound in spoken.items() for quieter in (2, 3)
+    ]
     site.groups.set("staff", "daily 00:00-24:00")
     site.groups.set_holidays([date(2099, 1, 1)])
     site.accounts.set("manager", "manager", "a kept password")
@@ -41,7 +44,12 @@ def use(site: Site, sim: Simulator) -> None:
         site.customers.suspend(dated)
         site.config.set({"open_seconds": "3"}, site.units.of(unit))
         sync(site, unit)
-    sim.do(f"keys {speaker.code}#", f"say {VOICES / 'customer-6.flac'}")
+    with tempfile.TemporaryDirectory() as folder:
+        for digit, sound in spoken.items():
+            Path(folder, digit).mkdir()
+            audio.write(Path(folder, digit, "1.wav"), sound)
+        sim.do(f"keys {speaker.code}#", f"answer {folder} after {VOICES / 'customer-6.flac'}")
+    assert sim.wait_for("decision")["accepted"]
     sim.do(*["keys 0000000000#"] * 5)
     sim.settle()
 

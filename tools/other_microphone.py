@@ -4,7 +4,7 @@
 
 SPEECH is the folder of the reference recordings. Nobody in them was recorded through two
 microphones, so `studio` is given simulated ones: each speaker's has its own random response.
-The laptop is in a made-up office, the headsets are in no room, and Bluetooth is only cut to 8 kHz.
+The laptop is in a simulated office, the headsets are in no room, and Bluetooth is cut to 8 kHz.
 Every try is through the studio's own microphone, in one of the set's rooms.
 """
 

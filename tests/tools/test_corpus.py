@@ -1,4 +1,4 @@
-"""Made-up sources. A file that must never be opened is empty, so that reading it would fail."""
+"""Synthetic sources. A file that must never be opened is empty, so that reading it would fail."""
 
 import json
 

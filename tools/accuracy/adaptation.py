@@ -15,10 +15,10 @@ from .study import Study
 
 def table(study: Study) -> Table:
     cases = {
-        "english": _backtrace(study, "english", 5, CLEAR),
-        "mandarin": _backtrace(study, "mandarin", 5, CLEAR),
-        "mandarin, in a room": _backtrace(study, "mandarin", 5, study.one_room),
-        "calls, from 2 takes": _backtrace(study, "calls", 2, CLEAR),
+        "english": _follow(study, "english", 5, CLEAR),
+        "mandarin": _follow(study, "mandarin", 5, CLEAR),
+        "mandarin, in a room": _follow(study, "mandarin", 5, study.one_room),
+        "calls, from 2 takes": _follow(study, "calls", 2, CLEAR),
     }
     rows = [
         [what, *(f"{n[what, False]} → {n[what, True]} of {n[what]}" for n in cases.values())]
@@ -27,7 +27,7 @@ def table(study: Study) -> Table:
     return Table("", ["Without → with", *cases], rows)
 
 
-def _backtrace(study: Study, name: str, enrolling: int, door: Condition) -> Counter:
+def _follow(study: Study, name: str, enrolling: int, door: Condition) -> Counter:
     counts: Counter = Counter()
     system: Any
     for system, speakers in study.folds("default", name):

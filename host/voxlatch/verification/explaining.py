@@ -95,11 +95,8 @@ def _with_digits(
             if name != "phrase" and cues:
                 voice = cues[evidence.VOICE]
                 if found := match(method.design, template, frames, voice, numbers=numbers):
-                    parts.append(
-                        Part(
-                            found, _rows_of(name, DigitFile(method.design, memoryview(digit_file)))
-                        )
-                    )
+                    opened = DigitFile(method.design, memoryview(digit_file))
+                    parts.append(Part(found, _states_of(name, opened)))
             elif name == "phrase" and (
                 part := _phrase(site, customer, method, frames, heard[0].phrase or 0)
             ):
@@ -127,7 +124,7 @@ def _scored_paths(heard: Sequence[Heard], digit_file: bytes, score: int) -> list
     return paths
 
 
-def _rows_of(digits: str, digit_file: DigitFile) -> dict[str, range]:
+def _states_of(digits: str, digit_file: DigitFile) -> dict[str, range]:
     ends = [0, *accumulate(len(digit_file.states(digit)) for digit in digits)]
     return {digit: range(*ends[n : n + 2]) for n, digit in enumerate(digits)}
 

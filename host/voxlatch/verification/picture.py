@@ -109,10 +109,8 @@ def _summary(one: Try) -> str:
 
 def _draw(sheet: _Sheet, one: Try) -> Iterator[str]:
     yield _text(_LEFT, sheet.down(22), one.title, "faint")
-    mean_cepstrum = "alike" if one.accepted else "unlike"
-    yield _text(
-        _LEFT, sheet.down(24), _summary(one), mean_cepstrum, 'font-size="16" font-weight="600"'
-    )
+    tone = "alike" if one.accepted else "unlike"
+    yield _text(_LEFT, sheet.down(24), _summary(one), tone, 'font-size="16" font-weight="600"')
     if one.note:
         yield _text(_LEFT, sheet.down(20), one.note)
     for number, strip in enumerate(one.strips):
@@ -120,7 +118,7 @@ def _draw(sheet: _Sheet, one: Try) -> Iterator[str]:
     if any(strip.parts for strip in one.strips):
         yield _key(sheet.down(22))
     if one.score is not None and one.threshold is not None:
-        yield from _waterfall(sheet, one.shares, one.score, one.threshold, mean_cepstrum)
+        yield from _waterfall(sheet, one.shares, one.score, one.threshold, tone)
     sheet.down(18)
 
 
@@ -190,7 +188,7 @@ def _kinds(found: Match) -> list[str]:
 
 
 def _waterfall(
-    sheet: _Sheet, shares: dict[str, int], score: int, threshold: int, mean_cepstrum: str
+    sheet: _Sheet, shares: dict[str, int], score: int, threshold: int, tone: str
 ) -> Iterator[str]:
     """Each bar begins where the one above ended, and the last ends at the score."""
     sums = np.cumsum([0, *shares.values()]).tolist()
@@ -215,7 +213,7 @@ def _waterfall(
         kind = "idle" if not number else "alike" if share >= 0 else "unlike"
         shown = f"{share:+}" if number and share else str(share)
         yield line(words, shown, sums[number], sums[number + 1], kind)
-    yield line("Score", str(score), 0, score, mean_cepstrum, 'font-weight="600"')
+    yield line("Score", str(score), 0, score, tone, 'font-weight="600"')
     x = across(threshold)
     yield (
         f'<rect x="{x:.2f}%" y="{top}" width="1.5" height="{sheet.y + 10 - top}" {_paint("ink")}/>'

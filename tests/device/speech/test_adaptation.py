@@ -4,7 +4,7 @@ from itertools import starmap
 import numpy as np
 import pytest
 
-from tests.voices import decision, demo, demo_reference, hiss, mean_cepstrum, pcm, play, takes
+from tests.voices import decision, demo, demo_reference, hiss, pcm, play, takes, tone
 from voxlatch import audio
 from voxlatch.speech import enrol, method_of, model_file
 from voxlatch.speech.vectors import widened
@@ -97,7 +97,7 @@ def test_an_adaptation_of_another_template_is_ignored(spoil):
 def test_the_longest_phrase_and_its_adaptation_fit_a_customers_flash():
     times = np.arange(round(3.9 * 8000)) / 8000
     siren = 8000 * np.sign(np.sin(2 * np.pi * (90 * times + 30 * times**2)))
-    longest = pcm(hiss(0.4), siren * (1.05 + mean_cepstrum(3.9, 4, 1)) / 2, hiss(0.5))
+    longest = pcm(hiss(0.4), siren * (1.05 + tone(3.9, 4, 1)) / 2, hiss(0.5))
     reference = enrol("default", [widened(longest)] * 2, {}).reference
     assert Reference(METHOD.design, reference, b"").wideband
     assert Reference(METHOD.design, reference, b"").states > 0.9 * MOST_STATES

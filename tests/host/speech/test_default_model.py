@@ -14,10 +14,10 @@ from tests.voices import (
     demo_reference,
     extremes,
     hiss,
-    mean_cepstrum,
     pcm,
     play,
     takes,
+    tone,
     unsteady_takes,
 )
 from tools.train_default.acoustics import whisper
@@ -240,7 +240,7 @@ def test_a_held_sound_or_a_wrong_word_never_passes(speech, speaker):
     loudest = np.abs(said[0]).argmax()
     own_vowel = np.tile(said[0][loudest - 200 : loudest + 200], 40)
     vowel = lfilter([3000], [1, -1.7, 0.96], np.arange(16000) % 64 == 0)
-    hum = sum(mean_cepstrum(2, 50 * n, 3000 / n) for n in range(1, 20))
+    hum = sum(tone(2, 50 * n, 3000 / n) for n in range(1, 20))
     wrong = [pcm(hiss(0.4), sound, hiss(0.4)) for sound in (own_vowel, vowel, hum)]
     assert not any(verify("default", reference, take, "relaxed").accepted for take in wrong)
     spliced = pcm(said[5][: len(said[5]) // 2], other[len(other) // 2 :])

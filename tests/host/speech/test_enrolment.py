@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.voices import ROOM_TONE, demo, demo_reference, hiss, mean_cepstrum, pcm, takes
+from tests.voices import ROOM_TONE, demo, demo_reference, hiss, pcm, takes, tone
 from voxlatch import audio
 from voxlatch.errors import VoxlatchError
 from voxlatch.speech import METHODS, enrol, method_of, model_file, take_fault, verify
@@ -32,10 +32,7 @@ def test_only_the_whole_phrase_will_do(method, speech, speaker):
     cafe = audio.read(speech / "noise" / "coffee-shop.flac", 600)[:40000]
     wrong = [said[0][:half], said[0][half:], said[0][::-1], cafe, pcm(np.zeros(16000))]
     wrong += [takes(speech, "arabic", speaker, phrase)[0] for phrase in (1, 2)]
-    wrong += [
-        pcm(quiet, sound, quiet)
-        for sound in (hiss(0.9, 3000), mean_cepstrum(0.9, 440), hiss(2, 900))
-    ]
+    wrong += [pcm(quiet, sound, quiet) for sound in (hiss(0.9, 3000), tone(0.9, 440), hiss(2, 900))]
     assert not any(verify(method, reference, samples, "relaxed").accepted for samples in wrong)
 
 
@@ -63,7 +60,7 @@ def test_the_same_voice_twice_is_confusable(method, speech):
 
 @each_method
 def test_the_longest_phrase_fits_a_customers_flash(method):
-    syllables = mean_cepstrum(4.1, 700) * (1.05 + mean_cepstrum(4.1, 4, 1))
+    syllables = tone(4.1, 700) * (1.05 + tone(4.1, 4, 1))
     longest = pcm(hiss(0.4), syllables + hiss(4.1, 30), hiss(0.5))
     assert len(enrol(method, [longest] * 2, {}).reference) <= 8000
 

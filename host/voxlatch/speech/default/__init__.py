@@ -84,13 +84,11 @@ class Default(Method):
 
     def frames_until_accepted(self, reference: bytes, take: Take) -> int | None:
         threshold, [scores] = self._scores(reference, b"", [take])
-        heard = enumerate(scores, 1)
-        return next(
-            (n for n, (score, _) in heard if score is not None and score >= threshold), None
-        )
+        passes = [score is not None and score >= threshold for score, _ in scores]
+        return passes.index(True) + 1 if True in passes else None
 
     def reverberant(self, take: Take) -> Floats:
-        """Its parameters, had it been said in simulated reverberation."""
+        """Its parameters, with simulated reverberation."""
         samples, found = take.source
         return self._describe(take, self.spectra(reverberated(samples)), found).parameters
 

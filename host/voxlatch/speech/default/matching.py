@@ -117,44 +117,33 @@ class Warp(Scorer):
             return -1
         template, down = self._template, self._down
         frames = np.arange(entered[0], end + 1)
-        embeddings, confidence, commonness, mean_cepstrum = split(self.model, self._frames)
-        cepstra = down(
-            2 * confidence[frames] @ mean_cepstrum[frames] / (confidence[frames].sum() + 1)
-        )
-        own_confidence = template.confidences
-        weight, similarity = (
-            own_confidence * confidence[entered],
-            self._similarity[entered, np.arange(len(own_confidence))],
-        )
+        embeddings, confidence, commonness, cepstra = split(self.model, self._frames)
+        mean = down(2 * confidence[frames] @ cepstra[frames] / (confidence[frames].sum() + 1))
+        own = template.confidences
+        weight = own * confidence[entered]
+        similarity = self._similarity[entered, np.arange(len(own))]
         mean_similarity = down(16 * (weight @ similarity) / (weight.sum() + 1))
 
         stayed = (frames != entered[states]) & (states >= warp.OPENING)
         frames, states = frames[stayed], states[stayed]
-        entering, staying = (
-            weight + warp.ENTRY_WEIGHT * own_confidence,
-            own_confidence[states] * confidence[frames],
-        )
-        weights = entering + np.bincount(states, staying, len(own_confidence))
+        entering, staying = weight + warp.ENTRY_WEIGHT * own, own[states] * confidence[frames]
+        weights = entering + np.bincount(states, staying, len(own))
         evidence = entering * similarity
-        evidence += np.bincount(
-            states, staying * self._similarity[frames, states], len(own_confidence)
-        )
+        evidence += np.bincount(states, staying * self._similarity[frames, states], len(own))
         expected = down(down(EXPECTED_SHARE * mean_similarity / 16) * weights / 16)
         short = np.cumsum(np.r_[0, expected - evidence])
-        masked = down(
-            16 * max(own_confidence @ own_confidence - weight.sum(), 0) / (own_confidence.sum() + 1)
-        )
+        masked = down(16 * max(own @ own - weight.sum(), 0) / (own.sum() + 1))
         upper = self._upper_cues(entered)
         self.cues = [
             mean_similarity,
             down(16 * (weight @ commonness[entered]) / (weight.sum() + 1)),
-            np.abs(cepstra - template.mean_cepstrum).sum(),
+            np.abs(mean - template.mean_cepstrum).sum(),
             _shared_channel(
-                template.embeddings, own_confidence, embeddings[entered], confidence[entered], down
+                template.embeddings, own, embeddings[entered], confidence[entered], down
             ),
             down(masked * upper[-1] / 256),
             *upper,
-            down((short - np.minimum.accumulate(short)).max() / (own_confidence.sum() + 1)),
+            down((short - np.minimum.accumulate(short)).max() / (own.sum() + 1)),
         ]
         return int(entered[0])
 
@@ -173,10 +162,10 @@ class Warp(Scorer):
 
 
 def _shared_channel(
-    states: Floats, own_confidence: Floats, embeddings: Floats, confidence: Floats, down: Rounding
+    states: Floats, own: Floats, embeddings: Floats, confidence: Floats, down: Rounding
 ) -> float:
-    own = down(8 * (own_confidence @ states) / (own_confidence.sum() + 1))
-    return down(own @ down(8 * (confidence @ embeddings) / (confidence.sum() + 1)) / 512)
+    mean = down(8 * (own @ states) / (own.sum() + 1))
+    return down(mean @ down(8 * (confidence @ embeddings) / (confidence.sum() + 1)) / 512)
 
 
 def _similarity(products: Floats, down: Rounding) -> Floats:
@@ -205,17 +194,15 @@ def _tables(
 ) -> tuple[Floats, NDArray[np.int8], Floats]:
     """By frame and take: each state's similarity, each state's move, and the last state's total."""
     embeddings, confidence, _, _ = split(model, frames)
-    own_confidence, confidence = template.confidences, confidence[..., None]
+    own, confidence = template.confidences, confidence[..., None]
     products = np.tensordot(embeddings, template.embeddings.T, 1)
     similarity = _similarity(products, down)
-    gains = own_confidence * confidence * (similarity + warp.ENTERING)
+    gains = own * confidence * (similarity + warp.ENTERING)
     staying = -warp.STAYING * confidence * (warp.SELF_SIMILARITY - similarity) - warp.WAITING
     entering = 2 * gains
-    skipping = entering + np.roll(gains - warp.SKIPPING * own_confidence, 1, axis=-1)
+    skipping = entering + np.roll(gains - warp.SKIPPING * own, 1, axis=-1)
 
-    totals = np.full(
-        (len(frames) + 1, frames.shape[1], len(own_confidence) + 2), float(warp.NO_PATH)
-    )
+    totals = np.full((len(frames) + 1, frames.shape[1], len(own) + 2), float(warp.NO_PATH))
     totals[..., 0], totals[..., 1] = -np.inf, 0
     for stay, enter, skip, before, now in zip(
         staying, entering, skipping, totals, totals[1:], strict=False

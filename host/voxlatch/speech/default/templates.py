@@ -24,7 +24,7 @@ _LEAST_UPPER = 1  # a mean confidence under which a template is as good as narro
 _SPEECH_CONFIDENCE = 5  # a frame with less confidence than this is a pause
 _TAIL = 2  # frames
 _FIRST_ECHO = RATE // 400  # sooner than this, a reflection only colours a sound
-_DYING_SECONDS = 0.25, 0.8  # in which simulated reverberation's echo falls by 60 dB
+_DYING_SECONDS = 0.25, 0.8  # in which the simulated reverberation falls by 60 dB
 
 
 class Traits(NamedTuple):
