@@ -56,7 +56,7 @@ _FACTORS = {
     CLARITY: 4,
     AGREEMENT: 0.6,
 }
-_UPPER_CAUTION = 0.6  # nats, so that one threshold serves both bands and the lower alone
+_UPPER_CAUTION = 0.45  # nats, so that one threshold serves both bands and the lower alone
 # The genuine trials' share of the cost. A small one fits the scores best where few
 # impostors pass, which is where the threshold lies.
 _PRIOR = 0.01
