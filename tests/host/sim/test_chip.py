@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 import soundfile
 
-from tests.rig import Events, Rig, read, real_voices
+from tests.rig import SYNTHETIC, Events, Rig, read, real_voices
 from tools.accuracy import delay
 from voxlatch import audio, firmware
-from voxlatch.bench import bench, phrase_of
+from voxlatch.audio.words import joined, trimmed
+from voxlatch.bench import bench
 from voxlatch.errors import VoxlatchError
 from voxlatch.install import install
 from voxlatch.sim import Simulator
@@ -225,12 +226,19 @@ def test_a_line_from_a_blank_pico_to_a_transferred_call(blank, host, capsys):
     assert boots(rig.sim) == 5  # blank, installed, given its model, and twice to squeeze it
 
 
+def there_and_back(path):
+    """Twice as long, in the same voice. A take that is slowed down scores too low to learn from."""
+    sound = trimmed(audio.read(path))
+    return joined([sound, sound[::-1]])
+
+
 def test_the_longest_phrase_adapts_on_a_full_line_unit(blank, host, tmp_path):
     rig = blank("line")
     for number in range(MOST_CUSTOMERS - 1):
         rig.site.customers.enrol(str(number), None)
-    customer, _ = rig.site.customers.enrol("slow", [phrase_of(4, n) for n in range(1, 6)])
-    soundfile.write(tmp_path / "take.wav", phrase_of(4, 6), 8000)
+    *takes, tried = map(there_and_back, (*SYNTHETIC.takes, SYNTHETIC.genuine))
+    customer, _ = rig.site.customers.enrol("slow", takes)
+    soundfile.write(tmp_path / "take.wav", tried, 8000)
     succeeds(host("install", "--port", rig.sim.port, "--unit", "line"))
     squeeze(rig)
     assert rig.visit(customer.code, f"say {tmp_path / 'take.wav'}").decisions == [True]
