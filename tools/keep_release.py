@@ -26,9 +26,7 @@ def use(site: Site, sim: Simulator) -> None:
     """Leave something of each kind that users store, in the site and on the unit."""
     takes = [audio.read(VOICES / f"customer-{number}.flac") for number in range(1, 6)]
     spoken = {d: audio.read(Path(prompts.__file__).with_name(f"digit-{d}.wav")) for d in DIGITS}
-    digits = [
-        Said(d, widened(sound // by)) for d, sound in spoken.items() for by in (2, 3)
-    ]
+    digits = [Said(d, widened(sound // by)) for d, sound in spoken.items() for by in (2, 3)]
     site.groups.set("staff", "daily 00:00-24:00")
     site.groups.set_holidays([date(2099, 1, 1)])
     site.accounts.set("manager", "manager", "a kept password")
