@@ -52,8 +52,9 @@ def match(
 
     `numbers` are the frames' own in the try, if the matcher was not given all from the first.
     """
-    before_gaps = [] if numbers is None else np.flatnonzero(np.diff(numbers, append=np.inf) > 1)
-    if not (found := _path(model, template, frames, score, set(before_gaps))):
+    steps = np.diff([] if numbers is None else numbers, append=np.inf)
+    before_gaps = np.flatnonzero(steps > 1).tolist()
+    if not (found := _path(model, template, frames, score, before_gaps)):
         return None
     warped, entered = found
     usual = [path[0].cues for take in enrolled if (path := _path(model, template, take, None))]
