@@ -126,13 +126,13 @@ def _quantise_band(band: Band, sample: Tensor) -> tuple[list[int], list[int], by
     first = np.rint(first * scales[:, None])
     biases = (learnt["hidden.bias"] * scales + 0.5) * 2**HIDDEN_SHIFT - 64 * first.sum(axis=1)
 
-    second = np.vstack([learnt["direction.weight"], learnt["heads.weight"]]) / scales
+    second = np.vstack([learnt["embedding.weight"], learnt["heads.weight"]]) / scales
     gains = np.full(len(second), 127 / np.abs(second[:-2]).max() / 2**OUTPUT_SHIFT)
     gains[-2:] = MOST_CONFIDENCE / 5, _STEPS_A_COSINE / 10
     second = np.rint(second * gains[:, None] * 2**OUTPUT_SHIFT)
     if np.abs(second).max() > 127:
         raise OverflowError("A head's weights do not fit in bytes.")
-    offsets = np.r_[learnt["direction.bias"], learnt["heads.bias"]] * gains + 0.5
+    offsets = np.r_[learnt["embedding.bias"], learnt["heads.bias"]] * gains + 0.5
     offsets[-2:] += MOST_CONFIDENCE / 2, 128
     matrices = b"".join((m + 128).astype(np.uint8).tobytes() for m in (first, second))
     return whole(biases), whole(offsets * 2**OUTPUT_SHIFT), matrices
