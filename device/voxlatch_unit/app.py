@@ -50,6 +50,7 @@ class Unit:
 
     def __init__(self) -> None:
         self._watchdog = system.Watchdog()
+        system.pack_heap(True)
         flash.prepare()
         self._settings: dict = {}  # the parts share it, so it changes in place
         # The large buffers come first, while the heap is in one piece.
@@ -141,7 +142,7 @@ class Unit:
     def _set_up_bus(self, call: "Call") -> dict:
         if not self._reader:
             return {"error": "no-osdp"}
-        return self._reader.set_up("install" in call.message, call.message["data"])
+        return self._reader.set_up("install" in call.message, bytes(call.message["data"]))
 
     def _test_wiring(self, call: "Call") -> dict:
         if self._lock.locked_down:  # the test works the relay
@@ -243,6 +244,7 @@ class Unit:
     def _chores(self, idle: bool) -> None:
         """Background work that runs during every wait."""
         self._watchdog.feed()
+        system.pack_heap(idle)  # sound must not wait for the collector
         if self._wiring:
             self._wiring.poll()
         else:

@@ -7,6 +7,7 @@ import machine
 
 from . import chip
 
+_GARBAGE_LIMIT = 4000  # bytes
 _WATCHDOG_MS = 8000
 _WATCHDOG_CTRL_CLEAR = 0x3000
 _WATCHDOG_ENABLE = 1 << 30
@@ -34,6 +35,15 @@ def reset_cause() -> str:
 def heap_free() -> int:
     gc.collect()
     return gc.mem_free()
+
+
+def pack_heap(on: bool) -> None:
+    """Collect early and often, which takes time, or only when the heap is full.
+
+    Whatever is made while garbage fills the heap's gaps lands in its long free stretches, and if it
+    lasts, cuts them too short for a frame or an open file. An RP2350 has room enough for that.
+    """
+    gc.threshold(_GARBAGE_LIMIT if on and not chip.RP2350 else -1)
 
 
 def flash_free() -> int:

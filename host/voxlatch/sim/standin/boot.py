@@ -42,7 +42,8 @@ else:
     __import__("cryptography.hazmat.primitives.ciphers")  # while `sys` is still the real one
     runtime.install()
     flash.use_folder(board.FLASH_BLOCKS)
-    runtime.overlay("gc", mem_free=lambda: 0, collect=lambda: None)  # CPython counts references
+    # CPython counts references.
+    runtime.overlay("gc", mem_free=lambda: 0, collect=lambda: None, threshold=lambda amount: None)
 
 flash.watch_prompts()
 wire.sleep_ms(0)  # learn the state of the pins

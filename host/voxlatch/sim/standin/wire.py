@@ -10,7 +10,10 @@ SAMPLES_A_MS = 8
 
 _in = open(0, "rb")  # noqa: SIM115
 _out = open(1, "wb", 0)  # noqa: SIM115
-_unsent = bytearray()
+# Under MicroPython the queue lies in the unit's heap, so it gets its room now and never grows.
+_QUEUE_SIZE = 4096
+_unsent = bytearray(_QUEUE_SIZE)
+_unsent[:] = b""
 
 
 class Outside:
@@ -28,16 +31,24 @@ class Outside:
 
 
 def tell(kind: int, first: int = 0, second: int = 0, data: bytes = b"") -> None:
-    _unsent.extend(struct.pack(protocol.MESSAGE, kind, first, second, len(data)) + data)
+    header = struct.pack(protocol.MESSAGE, kind, first, second, len(data))
+    if len(_unsent) + len(header) + len(data) > _QUEUE_SIZE:
+        _flush()
+    _unsent.extend(header)
+    _unsent.extend(data)
 
 
-def ask(size: int) -> bytes:
-    """Send the queued messages, and wait for an answer."""
+def _flush() -> None:
     try:
         _out.write(_unsent)
     except OSError:
         _orphaned()
     _unsent[:] = b""
+
+
+def ask(size: int) -> bytes:
+    """Send the queued messages, and wait for an answer."""
+    _flush()
     return receive(size)
 
 
