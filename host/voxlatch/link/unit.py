@@ -319,15 +319,21 @@ class Unit:
 
     def verify(self, customer: int, samples: Samples, digits: str | None = None) -> Decision:
         """Have the unit score a recording: of the phrase, or of those digits."""
-        return _decision(self._play(samples, **_given(customer=customer, digits=digits))[-1])
+        fields = _given(customer=customer, digits=digits)
+        return _decision(self.patiently(lambda: self._play(samples, **fields))[-1])
 
     def probe(
         self, reference: bytes, samples: Samples, strictness: str
     ) -> tuple[Decision, list[Message]]:
         """The same against any reference, with its checksums and score after each chunk."""
         self.check_private()
-        self.upload(b"".join(records.pieces("reference", bytes(voices.ENROLMENT_SIZE), reference)))
-        replies = self._play(samples, strictness=STRICTNESS.index(strictness))
+        record = b"".join(records.pieces("reference", bytes(voices.ENROLMENT_SIZE), reference))
+
+        def play() -> list[Message]:
+            self.upload(record)
+            return self._play(samples, strictness=STRICTNESS.index(strictness))
+
+        replies = self.patiently(play)
         return _decision(replies[-1]), [r["checksums"] | {"score": r["score"]} for r in replies]
 
     def _play(self, samples: Samples, **fields: Any) -> list[Message]:
@@ -337,6 +343,7 @@ class Unit:
         if samples.dtype == bands.WIDEBAND:
             fields["wideband"] = True
         while data := b"".join(itertools.islice(blocks, chunk_blocks(samples))):
+            self.turns.give_way()
             replies.append(self.request("verify", offset=offset, data=data, **fields))
             if "finished" in replies[-1]:
                 break
