@@ -88,6 +88,7 @@ class Outcome:
 
     @property
     def records(self):
+        assert self.out or self.status != 2, self.err
         return [json.loads(line) for line in self.out.splitlines()]
 
     def is_error(self, words):

@@ -10,13 +10,13 @@ class Mac:
         self._inner_pad = bytes(byte ^ 0x36 for byte in block)
         self._outer_pad = bytes(byte ^ 0x5C for byte in block)
 
-    def of(self, *parts: "bytes | memoryview") -> bytes:
+    def of(self, *parts: "bytes | bytearray | memoryview") -> bytes:
         inner = sha256(self._inner_pad)
         for part in parts:
             inner.update(part)
         return sha256(self._outer_pad + inner.digest()).digest()
 
 
-def same(first: bytes, second: bytes) -> bool:
+def same(first: "bytes | bytearray", second: "bytes | bytearray") -> bool:
     """Whether two secrets are equal, in a time that does not tell where they differ."""
     return sha256(first).digest() == sha256(second).digest()

@@ -1,16 +1,18 @@
 """The floor of free heap, under unix MicroPython with a Pico's share of it."""
 
 import re
+from unittest import mock
 
 import pytest
 
 from tests.firmwares import at_start, changed, shipping
 from tests.rig import ANSWER, rig_of
-from voxlatch import demo, firmware, speech
+from voxlatch import audio, demo, firmware, speech
 from voxlatch.bench import bench
 from voxlatch.errors import VoxlatchError
 from voxlatch.firmware.flattening import file_of
 from voxlatch.install import install
+from voxlatch.methods import METHODS
 from voxlatch.speech import models
 from voxlatch.sync import heap
 from voxlatch_unit.storage import flash
@@ -71,6 +73,22 @@ def test_a_visit_with_digits_fits_in_the_floor_and_gives_its_memory_back(door, t
     before = free(door)
     assert door.visit(door.code, ANSWER).decisions == [True] and ("adapted", "") in door.log()
     assert before < heap.FLOOR + 3000 and free(door) > before - 4500  # names and prompts stay
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_hosts_heaviest_requests_fit_in_the_floor_with_room_to_spare(door, tmp_path, method):
+    door.configure(method=method)
+    customer, take = door.site.customers.get("customer").id, audio.read(door.voices.genuine)
+    with hogging(tmp_path, free(door) - heap.FLOOR + 4000), mock.patch.object(heap, "FLOOR", 0):
+        install(door.site, door.sim.port)
+    with door.connect() as unit:
+        bench(unit, method)  # whose code stays, under that of the others
+        decision, _ = unit.probe(door.site.voices.reference(customer), take, "normal")
+        assert decision.score == unit.verify(customer, take).score
+        door.sim.do(door.genuine)
+        assert unit.listen("speak").whole
+        unit.write_all({"prompts/long": bytes(range(256)) * 30})
+        assert unit.read("prompts/long") == bytes(range(256)) * 30
 
 
 def test_what_a_host_has_had_loaded_is_let_go(door):

@@ -3,8 +3,12 @@
 A frame is a line: `~`, base64, newline. So it holds no Ctrl-C, claims no length, and the next
 one is found after any garbage.
 
-A unit's free heap lies in small pieces, so few copies of a frame may be alive at once.
+A unit's free heap lies in small pieces, and its collector keeps whatever a stale word on the stack
+points to. So a frame is never copied: it is decoded, decrypted and trimmed in one bytearray.
 """
+
+# MicroPython's stubs allow only `bytes` where it takes any buffer.
+# mypy: disable-error-code="arg-type"
 
 import json
 import os
@@ -30,7 +34,6 @@ _HEADER = "<BBI"  # framing, kind, counter
 _HEADER_SIZE = 6
 _TAG_SIZE = 16
 _SENT_PIECE = 180  # whole groups of base64, as the header is, that fit the USB's queue
-_KEPT_PIECE = 128  # at least, or a line that comes a byte at a time would fill the heap
 
 # Before there is a session, so not authenticated:
 HELLO = 1  # the host's nonce
@@ -48,7 +51,9 @@ ENCRYPTED = 8  # is added to those three kinds
 
 
 class Frame:
-    def __init__(self, kind: int, counter: int, payload: bytes, framing: int = FRAMING) -> None:
+    def __init__(
+        self, kind: int, counter: int, payload: "bytes | bytearray", framing: int = FRAMING
+    ) -> None:
         self.framing = framing
         self.kind = kind
         self.counter = counter
@@ -72,53 +77,47 @@ class Frame:
         return b"".join(self.pieces())
 
 
-def _decoded(pieces: list[bytes]) -> bytes:
-    text = b"".join(pieces)
-    pieces.clear()
-    try:
-        return a2b_base64(text)
-    except ValueError:
-        return b""
-
-
-def _parse(raw: bytes) -> Frame | None:
-    body = memoryview(raw)[:-4]
-    if len(body) < _HEADER_SIZE or raw[-4:] != struct.pack("<I", crc32(body)):
+def _parse(raw: bytearray) -> Frame | None:
+    check, raw[-4:] = raw[-4:], b""
+    if len(raw) < _HEADER_SIZE or check != struct.pack("<I", crc32(raw)):
         return None
     framing, kind, counter = struct.unpack_from(_HEADER, raw)
-    return Frame(kind, counter, raw[_HEADER_SIZE:-4], framing)
+    raw[:_HEADER_SIZE] = b""
+    return Frame(kind, counter, raw, framing)
 
 
 class Reader:
     """Finds the valid frames in any stream of bytes, in bounded memory."""
 
     def __init__(self) -> None:
-        self._pieces: list[bytes] = []  # of the line so far
-        self._room = 0  # for more of it; none outside a line
+        self._raw: bytearray | None = None  # the line so far; None outside a line
+        self._rest = b""  # of a group of four characters
 
     def feed(self, data: bytes) -> list[Frame]:
         frames = []
         start = 0
         while (end := data.find(b"\n", start)) >= 0:
-            self._keep(data, start, end)
-            if frame := _parse(_decoded(self._pieces)):
+            self._decode(data, start, end)
+            if self._raw and (frame := _parse(self._raw)):
                 frames.append(frame)
-            self._room, start = 0, end + 1
-        self._keep(data, start, len(data))
+            self._raw, start = None, end + 1
+        self._decode(data, start, len(data))
         return frames
 
-    def _keep(self, data: bytes, start: int, end: int) -> None:
-        pieces, mark = self._pieces, data.rfind(b"~", start, end)
+    def _decode(self, data: bytes, start: int, end: int) -> None:
+        mark = data.rfind(b"~", start, end)
         if mark >= 0:
-            pieces.clear()
-            self._room, start = LINE_LIMIT, mark + 1
-        self._room = max(self._room - (end - start), 0)
-        if not self._room:
-            pieces.clear()
-        elif pieces and len(pieces[-1]) < _KEPT_PIECE:
-            pieces[-1] += data[start:end]
-        else:
-            pieces.append(data[start:end])
+            self._raw, self._rest, start = bytearray(), b"", mark + 1
+        raw, self._raw = self._raw, None
+        if raw is None or len(raw) * 4 // 3 + len(self._rest) + end - start >= LINE_LIMIT:
+            return
+        text = self._rest + data[start:end]
+        whole = len(text) & ~3
+        try:
+            raw.extend(a2b_base64(text[:whole]))
+        except (ValueError, MemoryError):  # either way the line is lost, and is sent again
+            return
+        self._raw, self._rest = raw, text[whole:]
 
 
 class Cipher:
@@ -127,22 +126,31 @@ class Cipher:
     def __init__(self, key: bytes) -> None:
         self._mac, self._key = Mac(key[:16]), key[16:]
 
-    def _tag(self, header: bytes, iv: bytes, hidden: "bytes | memoryview") -> bytes:
+    def _tag(self, header: bytes, iv: bytes, hidden: memoryview) -> bytes:
         return self._mac.of(header, iv, hidden, struct.pack(">II", 0, 8 * len(header)))[:_TAG_SIZE]
 
-    def seal(self, header: bytes, *parts: bytes, iv: bytes = b"") -> bytes:
+    def seal(self, header: bytes, *parts: bytes, iv: bytes = b"") -> bytearray:
         """The IV, ciphertext and tag. Parts and replies share a counter, so the IV is random."""
         iv = iv or os.urandom(aes.BLOCK)
         spare = aes.BLOCK - sum(map(len, parts)) % aes.BLOCK
-        hidden = aes.encrypt(self._key, b"".join(parts + (bytes([spare]) * spare,)), iv)
-        return b"".join((iv, hidden, self._tag(header, iv, hidden)))
+        pieces = (iv,) + parts + (bytes([spare]) * spare, bytes(_TAG_SIZE))
+        sealed = bytearray().join(pieces)
+        hidden = memoryview(sealed)[aes.BLOCK : -_TAG_SIZE]
+        aes.encrypt_in_place(self._key, hidden, iv)
+        sealed[-_TAG_SIZE:] = self._tag(header, iv, hidden)
+        return sealed
 
-    def open(self, header: bytes, payload: bytes) -> bytes | None:
-        iv, hidden = payload[: aes.BLOCK], memoryview(payload)[aes.BLOCK : -_TAG_SIZE]
+    def open(self, header: bytes, payload: bytearray) -> bool:
+        """Turn the payload into its text, if it is authentic."""
+        iv, hidden = bytes(payload[: aes.BLOCK]), memoryview(payload)[aes.BLOCK : -_TAG_SIZE]
         if not same(payload[-_TAG_SIZE:], self._tag(header, iv, hidden)):
-            return None
-        text = aes.decrypt(self._key, hidden, iv)
-        return text[: -text[-1]]
+            return False
+        aes.decrypt_in_place(self._key, hidden, iv)
+        spare = hidden[-1]
+        del hidden  # CPython shortens no bytearray that has a view
+        payload[-spare - _TAG_SIZE :] = b""
+        payload[: aes.BLOCK] = b""
+        return True
 
 
 class Signer:
@@ -151,19 +159,20 @@ class Signer:
     def __init__(self, key: bytes) -> None:
         self._mac = Mac(key)
 
-    def seal(self, header: bytes, *parts: bytes) -> bytes:
-        text = b"".join(parts)
-        return text + self._mac.of(header, text)[:_TAG_SIZE]
+    def seal(self, header: bytes, *parts: "bytes | bytearray") -> bytearray:
+        return bytearray().join(parts + (self._mac.of(header, *parts)[:_TAG_SIZE],))
 
-    def open(self, header: bytes, payload: bytes) -> bytes | None:
-        text = payload[:-_TAG_SIZE]
-        return text if same(payload, self.seal(header, text)) else None
+    def open(self, header: bytes, payload: bytearray) -> bool:
+        if not same(payload, self.seal(header, payload[:-_TAG_SIZE])):
+            return False
+        payload[-_TAG_SIZE:] = b""
+        return True
 
 
 class Session:
     """Seals and opens messages, under a key that both ends' nonces make new.
 
-    A message is a dictionary for JSON, except that its `data` is bytes.
+    A message is a dictionary for JSON, except that its `data` is binary.
     """
 
     def __init__(self, pairing_key: Mac, nonces: bytes, encrypted: bool = True) -> None:
@@ -184,11 +193,13 @@ class Session:
         return frame
 
     def open(self, frame: Frame) -> dict | None:
-        """The frame's message, if the other end sealed it."""
-        text = self._guard.open(frame.header(), frame.payload)
-        if text is None:
+        """The message of a frame that was read, if the other end sealed it. That uses it up."""
+        text = frame.payload
+        assert isinstance(text, bytearray)
+        if not self._guard.open(frame.header(), text):
             return None
-        fields, data = text.split(b"\n", 1)
-        message = json.loads(fields)
-        message["data"] = data
+        size = text.index(b"\n") + 1
+        message = json.loads(bytes(text[:size]))
+        text[:size] = b""
+        message["data"] = text
         return message

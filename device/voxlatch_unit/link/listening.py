@@ -28,7 +28,7 @@ class _Recorder:
     def __init__(self, call: "Call", verifier: "Verifier | None") -> None:
         self._call = call
         self._listener = verifier.listener if verifier else None
-        self._unsent = b""
+        self._unsent = bytearray()
         self._blocks = 0
         self.speaking = False
 
@@ -44,10 +44,10 @@ class _Recorder:
         return finished
 
     def _add(self, block: array) -> None:
-        self._unsent += bytes(block)
+        self._unsent.extend(bytes(block))
         if len(self._unsent) + 2 * BLOCK > DATA_LIMIT:
             self._call.send_part(self._unsent)
-            self._unsent = b""
+            self._unsent[:] = b""
 
     def run(self, dialogue: "Dialogue", prompt: str) -> dict:
         if self._listener:

@@ -1,6 +1,5 @@
 """The unit's end of the link: pairs, opens sessions, and serves each request once."""
 
-import gc
 import os
 from errno import ENOENT
 
@@ -81,7 +80,7 @@ class Call:
         self.message = _Fields(message)
         self.parts = 0
 
-    def send_part(self, data: bytes) -> None:
+    def send_part(self, data: bytearray) -> None:
         """Parts are not sent again. They are numbered, so the host sees a loss."""
         part = {"part": self.parts, "data": data}
         _send(self._port, self.session.seal(frames.PART, self.counter, part))
@@ -100,10 +99,10 @@ class Handover:
         self._recipient = self._recipient or Recipient()
         return self._recipient.public
 
-    def take(self, sealed: bytes) -> bytes | None:
+    def take(self, sealed: "bytes | bytearray") -> bytes | None:
         recipient, self._recipient = self._recipient, None
         whole = len(sealed) == _SEALING_SIZE + pairing.SIZE
-        return recipient.open(sealed) if recipient and whole else None
+        return recipient.open(bytes(sealed)) if recipient and whole else None
 
 
 class Server:
@@ -144,7 +143,7 @@ class Server:
         if frame.framing != frames.FRAMING:
             _send(self._port, Frame(frames.NO_SESSION, 0, b""))  # it shows our framing
         elif frame.kind == frames.HELLO and len(frame.payload) == frames.NONCE_SIZE:
-            self._welcome(frame.payload)
+            self._welcome(bytes(frame.payload))
         elif frame.kind in (frames.REQUEST, frames.REQUEST + frames.ENCRYPTED):
             self._answer(frame, idle)
         elif idle and self._pairing.state == pairing.UNPAIRED:
@@ -166,18 +165,15 @@ class Server:
         elif frame.kind == frames.SEALED_PAIR and (taken := self._handover.take(frame.payload)):
             self._take_pairing(taken)
 
-    def _session_for(self, kind: int, idle: bool) -> frames.Session | None:
+    def _session_for(self, kind: int) -> frames.Session | None:
         key = self._pairing.key
         if key and self._nonces and kind not in self._sessions:
-            if idle:  # or the session's small parts land among garbage, and split the free heap
-                gc.collect()
             self._sessions[kind] = frames.Session(key, self._nonces, kind != frames.REQUEST)
         return self._sessions.get(kind)
 
     def _answer(self, frame: Frame, idle: bool) -> None:
-        session = self._session_for(frame.kind, idle)
+        session = self._session_for(frame.kind)
         message = session.open(frame) if session else None
-        frame.payload = b""  # the reply needs the room
         if session is None or message is None:
             _send(self._port, Frame(frames.NO_SESSION, frame.counter, b""))
         elif frame.counter == self._counter:

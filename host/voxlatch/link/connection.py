@@ -96,7 +96,7 @@ class Connection:
         """An unpaired unit's."""
         for frame in self._exchange(Frame(frames.ASK_KEY, 0, b"").line(), self._greeting_s):
             if frame.kind == frames.PUBLIC_KEY:
-                return frame.payload
+                return bytes(frame.payload)
         raise self._silence()
 
     def greet(self, offer: Frame | None = None) -> Welcome:
@@ -107,8 +107,8 @@ class Connection:
         for frame in self._exchange(lines, self._greeting_s, echo_fails=True):
             if frame.kind == frames.WELCOME and frame.payload.startswith(nonce):
                 self._counter = 0
-                end = 2 * frames.NONCE_SIZE
-                return Welcome(frame.payload[:end], frame.payload[end], frame.payload[end + 1 :])
+                payload, end = bytes(frame.payload), 2 * frames.NONCE_SIZE
+                return Welcome(payload[:end], payload[end], payload[end + 1 :])
         raise NotAUnitError(
             f"No Voxlatch unit answers on {self.port}: check the port, or run `host install`."
         )
@@ -143,9 +143,9 @@ class Connection:
             if frame.kind == frames.NO_SESSION:
                 raise VoxlatchError(f"The unit on {self.port} restarted: run the command again.")
             if frame.kind == session.kind(frames.PART) and (part := session.open(frame)):
-                on_part(part)
+                on_part(part | {"data": bytes(part["data"])})
             elif frame.kind == session.kind(frames.REPLY) and (reply := session.open(frame)):
-                return reply
+                return reply | {"data": bytes(reply["data"])}
         raise self._silence()
 
     def _silence(self) -> VoxlatchError:

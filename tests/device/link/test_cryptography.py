@@ -26,7 +26,7 @@ def test_the_cipher_gives_rfc_7518s_vector_b1():
     sealed = cipher.seal(header, text, iv=unhex("1af38c2dc2b96ffdd86694092341bc04"))
     assert sealed[16:32] == unhex("c80edfa32ddf39d5ef00c0b468834279")
     assert sealed[-32:] == unhex("4b8851ffb598f7f80074b9473c82e2db652c3fa36b0a7c5b3219fab3a30bc1c4")
-    assert cipher.open(header, sealed) == text
+    assert cipher.open(header, sealed) and sealed == text
 
 
 def test_libraries_alone_open_and_make_a_sessions_frames():
@@ -36,9 +36,9 @@ def test_libraries_alone_open_and_make_a_sessions_frames():
         key = HKDFExpand(hashes.SHA256(), 32, b"encrypt" + nonces).derive(pairing_key)
         session = frames.Session(Mac(pairing_key), nonces)
         frame = session.seal(frames.REPLY, size, {"data": data})
-        parts = frame.payload[:16], frame.payload[16:-16], frame.payload[-16:]
+        parts = map(bytes, (frame.payload[:16], frame.payload[16:-16], frame.payload[-16:]))
         assert library.decrypt(key, frame.header(), *parts) == b"{}\n" + data
-        frame.payload = b"".join(library.encrypt(key, frame.header(), b"{}\n" + data))
+        frame.payload = bytearray().join(library.encrypt(key, frame.header(), b"{}\n" + data))
         assert session.open(frame) == {"data": data}
 
 

@@ -1,6 +1,7 @@
 import hmac
 import random
 from binascii import b2a_base64, crc32
+from unittest.mock import Mock
 
 import pytest
 
@@ -58,13 +59,22 @@ def test_an_endless_line_takes_bounded_memory(size):
     reader.feed(b"~")
     for _ in range(3000):
         assert reader.feed(b"A" * size) == []
-        assert sum(map(len, reader._pieces)) <= frames.LINE_LIMIT and len(reader._pieces) <= 16
+        assert len(reader._raw or b"") + len(reader._rest) <= frames.LINE_LIMIT
 
 
 @pytest.mark.parametrize(("spare", "found"), [(0, 1), (1, 0)])
 def test_a_line_may_be_as_long_as_the_limit_and_no_longer(spare, found):
     line = Frame(frames.HELLO, 0, b"").line()[:-1].ljust(frames.LINE_LIMIT + spare) + b"\n"
     assert len(Reader().feed(line)) == found
+
+
+def test_a_line_that_finds_no_memory_is_lost_alone(monkeypatch):
+    reader, line = Reader(), Frame(frames.HELLO, 0, bytes(16)).line()
+    reader.feed(line[:9])
+    with monkeypatch.context() as patch:
+        patch.setattr(frames, "a2b_base64", Mock(side_effect=MemoryError))
+        reader.feed(line[9:17])
+    assert len(reader.feed(line[17:] + line)) == 1
 
 
 def test_a_damaged_line_is_dropped_or_read_whole():
@@ -81,13 +91,14 @@ def test_a_damaged_line_is_dropped_or_read_whole():
 def test_a_forged_frame_with_a_good_checksum_is_not_believed(encrypted):
     session = Session(KEY, b"n", encrypted)
     frame = session.seal(frames.REQUEST, 7, MESSAGE)
-    assert session.open(frame) == MESSAGE
-    assert not any(session.open(Frame(frame.kind, 7, p)) for p in mutations(frame.payload, 10_000))
+    forged = map(bytearray, mutations(bytes(frame.payload), 10_000))
+    assert not any(session.open(Frame(frame.kind, 7, payload)) for payload in forged)
     assert session.open(Frame(frame.kind, 8, frame.payload)) is None
     assert session.open(Frame(session.kind(frames.REPLY), 7, frame.payload)) is None
     assert Session(KEY, b"other nonces", encrypted).open(frame) is None
     assert Session(Mac(b"other key"), b"n", encrypted).open(frame) is None
     assert Session(KEY, b"n", not encrypted).open(frame) is None
+    assert session.open(frame) == MESSAGE  # so no refusal had spoilt it
 
 
 def test_frames_that_share_a_counter_and_a_message_share_no_block():

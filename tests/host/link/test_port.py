@@ -74,7 +74,7 @@ def test_a_paired_unit_cannot_be_paired_again(door):
     kinds = {frames.PAIR: 56, frames.ASK_KEY: 0, frames.SEALED_PAIR: 104, frames.HELLO: 16}
     offer = b"".join(Frame(kind, 0, bytes(size)).line() for kind, size in kinds.items())
     [welcome] = answers(door.sim.port, offer, 1)
-    assert door.site.keys.knows(welcome.payload[33:])
+    assert door.site.keys.knows(bytes(welcome.payload[33:]))
 
 
 def test_garbage_neither_stalls_the_door_nor_moves_the_relay(door):

@@ -34,7 +34,7 @@ def shared_key(pairing_key: Mac) -> bytes:
 class Tunnel:
     def __init__(self, secret: bytes, ours: bytes, theirs: bytes) -> None:
         self._sealer, self._opener = Cipher(Mac(secret).of(ours)), Cipher(Mac(secret).of(theirs))
-        self._unread = b""
+        self._unread = bytearray()
         self._sent = self._taken = self._told = self._confirmed = 0
 
     def unconfirmed(self) -> int:
@@ -54,17 +54,17 @@ class Tunnel:
     def feed(self, data: bytes) -> list[tuple[int, int, int, bytes]]:
         """Each whole record, as `seal` was given it. Raises ValueError unless it is the next."""
         records = []
-        self._unread += data
+        self._unread.extend(data)
         while len(self._unread) >= 2:
             end = 2 + struct.unpack_from("<H", self._unread)[0]
             if end > _MOST_SEALED:
                 raise ValueError
             if end > len(self._unread):
                 break
-            text = self._opener.open(struct.pack("<Q", self._taken), self._unread[2:end])
-            if text is None or len(text) < _HEADER_SIZE:
+            text, count = self._unread[2:end], struct.pack("<Q", self._taken)
+            if not self._opener.open(count, text) or len(text) < _HEADER_SIZE:
                 raise ValueError
             self._unread, self._taken = self._unread[end:], self._taken + 1
             ticks, self._confirmed, signal, flags = struct.unpack_from(_HEADER, text)
-            records.append((ticks, signal, flags, text[_HEADER_SIZE:]))
+            records.append((ticks, signal, flags, bytes(text[_HEADER_SIZE:])))
         return records
