@@ -13,6 +13,7 @@ import pytest
 from paho.mqtt.client import CallbackAPIVersion, Client
 
 from tests.host.serve.conftest import serving, until
+from tests.rig import rig_of
 from voxlatch.errors import VoxlatchError
 from voxlatch.serve import home_assistant, mqtt
 from voxlatch.serve.running import serve
@@ -308,29 +309,46 @@ def test_a_broker_over_tls_must_be_trusted(rig, broker, tls, monkeypatch):
         until(lambda: broker.on("/state"))
 
 
-def test_a_webhook_gets_each_alarm_in_order_until_it_takes_it(rig):
-    posts, statuses = [], [500, 302]
+@contextmanager
+def webhook(*statuses):
+    """Gives its URL and what is posted to it. It answers with those statuses, and then 204."""
+    posts, answers = [], iter(statuses)
 
     class Receiver(BaseHTTPRequestHandler):
         def do_POST(self):
             posts.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response(statuses.pop(0) if statuses else 204)
+            self.send_response(next(answers, 204))
             self.send_header("Location", "/elsewhere")
             self.end_headers()
 
-    rig.site.customers.enrol("Porter", None)
-    rig.site.customers.set_duress("Porter", True)
     with HTTPServer(("127.0.0.1", 0), Receiver) as receiver:
         threading.Thread(target=receiver.serve_forever, daemon=True).start()
-        with serving(rig, webhook=f"http://127.0.0.1:{receiver.server_port}/alarm"):
-            rig.visit(rig.site.customers.get("Porter").duress_code, "tamper open")
-            until(lambda: len(posts) == 4)
+        yield f"http://127.0.0.1:{receiver.server_port}/alarm", posts
         receiver.shutdown()
+
+
+def test_a_webhook_gets_each_alarm_in_order_until_it_takes_it(rig):
+    rig.site.customers.enrol("Porter", None)
+    rig.site.customers.set_duress("Porter", True)
+    with webhook(500, 302) as (url, posts), serving(rig, webhook=url):
+        rig.visit(rig.site.customers.get("Porter").duress_code, "tamper open")
+        until(lambda: len(posts) == 4)
     assert [(p["event"], p["unit"], p["name"]) for p in posts] == [
         *[("duress", "front", "Porter")] * 3,
         ("tamper", "front", None),
     ]
     assert posts[0] == posts[2]
+
+
+def test_a_webhook_is_told_who_is_on_a_transferred_call(tmp_path):
+    with rig_of(tmp_path, "line") as line, webhook() as (url, posts):
+        code = line.enrol("Porter").code
+        line.site.config.set({"action": "transfer", "transfer_to": "201"})
+        with serving(line, webhook=url) as served:
+            line.visit(code, line.genuine)
+            [post] = until(lambda: posts)
+            [call] = served.logged("call")
+    assert (post["event"], post["name"], post["call"]) == ("transfer", "Porter", call.call)
 
 
 def test_a_call_that_is_put_through_goes_out_with_its_id_and_its_person(site, broker):
@@ -342,5 +360,3 @@ def test_a_call_that_is_put_through_goes_out_with_its_id_and_its_person(site, br
         until(lambda: broker.on("/call"))
     [sent], first = map(json.loads, broker.on("/call")), site.log.newest() - 2
     assert (sent["event_type"], sent["name"], sent["call"]) == ("transfer", "Porter", first)
-    for_the_webhook = site.log.unread_alarms("nobody yet", -1, calls=True)
-    assert [(event.name, event.call) for _, event in for_the_webhook] == [("Porter", first)]
