@@ -22,10 +22,10 @@ def test_calibration_finds_a_known_likelihood_ratio():
     """Of two Gaussians 200 apart, with deviations of 100, it is 2 nats for each 100."""
     random, trials = np.random.default_rng(0), []
     for genuine, similarity in ((True, 1000), (False, 800)):
-        states = random.normal(500, 100, (3000, calibration.TRAITS.stop))
-        states[:, cues.SIMILARITY] += similarity - 500
-        states[:, cues.MASKED] -= 420  # into its limits
-        trials += [Trial(genuine, state) for state in states]
+        paths = random.normal(500, 100, (3000, calibration.TRAITS.stop))
+        paths[:, cues.SIMILARITY] += similarity - 500
+        paths[:, cues.MASKED] -= 420  # into its limits
+        trials += [Trial(genuine, path) for path in paths]
     weights = calibration.fit(trials)["cue_weights"]
     assert np.divide(weights, 256) == pytest.approx([2] + [0] * (cues.CUES - 1), abs=0.2)
 

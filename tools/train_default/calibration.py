@@ -75,10 +75,8 @@ def trials(model: bytes, scene: list[Speaker]) -> Iterator[Trial]:
         takes = [take for take in map(method.analyse, customer.enrolment) if not take.fault]
         if len(takes) < 2:
             continue
-        phrases, reverberant = (
-            [take.parameters for take in takes],
-            [*map(method.reverberant, takes)],
-        )
+        phrases = [take.parameters for take in takes]
+        reverberant = [method.reverberant(take) for take in takes]
         for count in {2, len(phrases)}:
             template, traits = average(method.design, phrases[:count], reverberant[:count], takes)
             for n, warp in enumerate(warps(method.design, without_tail(template), tries)):

@@ -1,6 +1,5 @@
 """Customers' takes played back at the door: does the voice pass, and does the guard know them?"""
 
-import io
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -20,6 +19,7 @@ from ..speech.phrase import Floats
 from .bench import Bench
 from .channels import CHANNELS, to_samples
 from .conditions import Condition, add_noise, recording, reverberate
+from .networks import transcode
 from .result import Result, Table
 from .systems import System
 
@@ -78,13 +78,7 @@ class Scenes:
         choice = self._random.integers(len(_CODECS) + 2)
         if choice >= len(_CODECS):
             return CHANNELS[("gsm", "g711")[choice - len(_CODECS)]](sound)
-        container, codec, bit_rate = _CODECS[choice]
-        file = io.BytesIO()
-        with av.open(file, "w", container) as output:
-            stream = output.add_stream(codec, RATE, layout="mono", bit_rate=bit_rate)
-            assert isinstance(stream, av.AudioStream)
-            output.mux(stream.encode(_frame(sound)) + stream.encode(None))
-        return audio.read(io.BytesIO(file.getvalue())).astype(float)
+        return transcode(to_samples(sound), *_CODECS[choice]).astype(float)
 
     def hasten(self, sound: Floats) -> Floats:
         """Up to 5% fast or slow, as a tape would be."""

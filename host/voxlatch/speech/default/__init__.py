@@ -108,9 +108,8 @@ class Default(Method):
         return np.hstack(parts) / _INPUT_ONE
 
     def _frames(self, inputs: Floats) -> Any:
-        return features.frames(self.design, *_by_band(integers(inputs * _INPUT_ONE))).astype(
-            np.uint8
-        )
+        by_band = _by_band(integers(inputs * _INPUT_ONE))
+        return features.frames(self.design, *by_band).astype(np.uint8)
 
     def _describe(self, take: Take, spectra: Analysis, found: Endpoints) -> Take:
         inputs = self._inputs(spectra, found)
@@ -131,9 +130,8 @@ class Default(Method):
     def _pack(self, template: Template) -> bytes:
         states = np.column_stack([template.embeddings + 128, template.confidences])
         upper = np.ravel([] if template.upper is None else template.upper + _UPPER_ORIGIN)
-        body = (
-            np.rint(np.r_[states.ravel(), template.mean_cepstrum, upper]).astype(np.uint8).tobytes()
-        )
+        values = np.r_[states.ravel(), template.mean_cepstrum, upper]
+        body = np.rint(values).astype(np.uint8).tobytes()
         bias = struct.pack("<" + FIELDS, template.bias)
         return reference_header(self.design, template.threshold, len(states)) + bias + body
 
