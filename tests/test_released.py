@@ -12,6 +12,7 @@ from tests import firmwares
 from tests.rig import SYNTHETIC, Events, Rig, read, recorded_cable, rig_of
 from voxlatch.audio import prompts
 from voxlatch.errors import VoxlatchError
+from voxlatch.link import listening
 from voxlatch.sim import Simulator
 from voxlatch.site import Site
 from voxlatch_unit import VERSION
@@ -188,7 +189,7 @@ def test_an_erased_unit_of_a_release_gets_no_roster_under_its_passing_key(in_the
     with rig.connect() as unit:
         assert not unit.private and not unit.read("roster")
         with pytest.raises(VoxlatchError, match="in the clear"):
-            unit.listen(None)
+            listening.listen(unit, None)
     assert host("install", *port).status == 0
     with rig.connect() as unit:
         assert unit.private and unit.read("roster")

@@ -12,6 +12,7 @@ from voxlatch.bench import bench
 from voxlatch.errors import VoxlatchError
 from voxlatch.firmware.flattening import file_of
 from voxlatch.install import install
+from voxlatch.link import listening
 from voxlatch.methods import METHODS
 from voxlatch.speech import models
 from voxlatch.sync import heap
@@ -83,10 +84,10 @@ def test_a_hosts_heaviest_requests_fit_in_the_floor_with_room_to_spare(door, tmp
         install(door.site, door.sim.port)
     with door.connect() as unit:
         bench(unit, method)  # whose code stays, under that of the others
-        decision, _ = unit.probe(door.site.voices.reference(customer), take, "normal")
-        assert decision.score == unit.verify(customer, take).score
+        decision, _ = listening.probe(unit, door.site.voices.reference(customer), take, "normal")
+        assert decision.score == listening.verify(unit, customer, take).score
         door.sim.do(door.genuine)
-        assert unit.listen("speak").whole
+        assert listening.listen(unit, "speak").whole
         unit.write_all({"prompts/long": bytes(range(256)) * 30})
         assert unit.read("prompts/long") == bytes(range(256)) * 30
 

@@ -108,6 +108,7 @@ def _show_unit(site: "Site", unit: "UnitRecord") -> None:
 
 def _self_test(name: str, unit: "Unit") -> bool:
     from ..audio.diagnosis import diagnose
+    from ..link import listening
     from ..link.joining import in_words
 
     facts = {key: value for key, value in unit.description.items() if key != "data"}
@@ -126,7 +127,7 @@ def _self_test(name: str, unit: "Unit") -> bool:
             "sent in the clear, so its audio is not tested: run `host install`.",
         )
         return False
-    sound = diagnose(unit.listen(None).samples, facts["kind"])
+    sound = diagnose(listening.listen(unit, None).samples, facts["kind"])
     lines = [
         f"\n{name} on {unit.port}",
         f"  firmware {facts['firmware']} on {facts['runtime']} {facts['runtime_version']}",

@@ -19,7 +19,7 @@ from pathlib import Path
 from .. import audio
 from ..audio.diagnosis import quality
 from ..errors import VoxlatchError
-from ..link import Unit
+from ..link import Unit, listening
 from ..site import names
 from ..speech import take_fault
 from ..text import suggestion
@@ -131,7 +131,7 @@ class Collection:
 def _take(unit: Unit, progress: Progress) -> audio.Samples:
     """One that is unlike their others is kept: leaving those out would flatter the verifier."""
     for attempt in range(_TRIES):
-        heard = unit.listen("again" if attempt else "speak", progress.hear)
+        heard = listening.listen(unit, "again" if attempt else "speak", progress.hear)
         if fault := take_fault("default", heard.samples, []):
             progress.tell(f"  That take was {fault}.")
         elif not (heard.heard and heard.whole):

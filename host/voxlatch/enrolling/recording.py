@@ -12,7 +12,7 @@ from voxlatch_unit.dialogue.digits import AFTER_PHRASE, Prompts
 from ..audio import Samples
 from ..audio.diagnosis import quality
 from ..errors import VoxlatchError
-from ..link import Unit
+from ..link import Unit, listening
 from ..site.customers import MOST_TAKES
 from ..speech import FEW_REJECTS, Decision, predicted_rejects, take_fault
 from ..speech.clustering import TwoVoicesError, require_one_voice
@@ -97,7 +97,7 @@ def _record(
     prompt = "speak"
     for _ in range(_MOST_TRIES):
         tell(f"Take {len(takes) + 1} of {wanted}: say the phrase after the beep.")
-        recording = unit.listen(prompt, on_audio)
+        recording = listening.listen(unit, prompt, on_audio)
         prompt = "again"
         fault = take_fault(method, recording.samples, [])
         silences = silences + 1 if fault and not recording.heard else 0
@@ -140,7 +140,7 @@ def try_out(unit: Unit, customer: int, tell: Tell, count: int = 0) -> Decision:
         digits = prompts.draw(count) if count else None
         words = " ".join(digits) if digits else "the phrase once more"
         tell(f"Trial: say {'the phrase, and then ' * (count == AFTER_PHRASE)}{words}.")
-        decision = unit.trial(customer, digits)
+        decision = listening.trial(unit, customer, digits)
         if decision.accepted or decision.reason == "silence":
             break
         tell("  Not accepted.")

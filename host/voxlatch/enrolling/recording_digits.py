@@ -7,7 +7,7 @@ from voxlatch_unit.speech.answer import PATIENCE
 
 from ..audio import Samples
 from ..errors import VoxlatchError
-from ..link import Unit
+from ..link import Unit, listening
 from ..speech.digits import DigitEnroller, Said
 
 # Each digit four times, in different places and beside different others.
@@ -27,7 +27,7 @@ def record_digits(
 
     def record(digits: str, prompt: str) -> Said:
         for _ in range(_TRIES):
-            recording = unit.listen(prompt + spoken(digits), on_audio, PATIENCE)
+            recording = listening.listen(unit, prompt + spoken(digits), on_audio, PATIENCE)
             said, prompt = Said(digits, recording.samples), "repeat "
             if fault := method.fault(said):
                 tell(f"  That was {fault}.")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..audio import Samples
-from ..link.unit import Unit, chunk_blocks
+from ..link import Unit, listening
 from ..speech import Decision, model_file, vectors
 from ..speech.vectors import Results
 
@@ -22,7 +22,7 @@ class Probed:
 def probe(
     unit: Unit, model: bytes, reference: bytes, samples: Samples, strictness: str = "normal"
 ) -> Probed:
-    decision, theirs = unit.probe(reference, samples, strictness)
+    decision, theirs = listening.probe(unit, reference, samples, strictness)
     ours = vectors.trace(model, reference, samples, strictness)
     differing = _first_differing(ours, theirs, samples)
     return Probed(decision, {stage: stage not in differing for stage in ours[-1]})
@@ -33,7 +33,7 @@ def frozen_on(unit: Unit, method: str, advance: Callable[[int, int], None]) -> l
     (reference, frozen), sounds, probed = vectors.frozen(method), vectors.sounds(), []
     for done, (name, sound) in enumerate(sounds.items()):
         advance(done, len(sounds))
-        decision, results = unit.probe(reference, sound, "normal")
+        decision, results = listening.probe(unit, reference, sound, "normal")
         differing = vectors.differing(frozen[name], results[-1])
         if differing:  # an earlier or later pass changes all the sums: find the first change
             ours = vectors.trace(model_file(method), reference, sound)
@@ -44,8 +44,9 @@ def frozen_on(unit: Unit, method: str, advance: Callable[[int, int], None]) -> l
 
 def _first_differing(ours: list[Results], theirs: list[Results], samples: Samples) -> list[str]:
     """Ours are by block, and the unit's by chunk."""
+    blocks = listening.chunk_blocks(samples)
     for chunk, results in enumerate(theirs, 1):
-        if differing := vectors.differing(ours[: chunk * chunk_blocks(samples)][-1], results):
+        if differing := vectors.differing(ours[: chunk * blocks][-1], results):
             return differing
     return []
 

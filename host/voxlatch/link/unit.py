@@ -1,30 +1,22 @@
 """What a site can do with a unit that is paired to it."""
 
 import hashlib
-import itertools
 import re
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-import numpy as np
 from packaging.version import Version
 
-from voxlatch_unit import BLOCK, VERSION
-from voxlatch_unit.dialogue.digits import asking
+from voxlatch_unit import VERSION
 from voxlatch_unit.link.frames import DATA_LIMIT, PROTOCOL
-from voxlatch_unit.speech import STRICTNESS
-from voxlatch_unit.storage import flash, pairing, records, voices
+from voxlatch_unit.storage import flash, pairing
 
-from .. import audio
-from ..audio import Samples, bands
 from ..errors import VoxlatchError
 from ..firmware.flattening import file_of
-from ..speech import Decision
 from . import legacy, wifi
 from .connection import Connection, Message, RefusedError
 from .pairing import Keyring, greet, seal_key
@@ -36,13 +28,6 @@ RESTART_S = 180.0  # an emulated chip takes that long
 _REOPEN_S = 0.2
 ASK_AGAIN_S = 0.2  # during a visit
 _VISIT_S = 200.0  # longer than any visit or call
-
-
-@dataclass(frozen=True)
-class Recording:
-    samples: Samples
-    heard: bool  # a phrase, and not only waiting
-    whole: bool  # no audio was lost on the way
 
 
 class Unit:
@@ -126,7 +111,7 @@ class Unit:
                 self.check_firmware()
             raise
 
-    def _hear(self, message: Message, on_part: Callable[[Message], None]) -> Message:
+    def long_request(self, message: Message, on_part: Callable[[Message], None]) -> Message:
         """A request that lasts while somebody speaks, unless something urgent comes."""
         if self.mode == "link-only":
             self.check_firmware()
@@ -278,90 +263,6 @@ class Unit:
             self.turns.give_way()
             advance(offset, len(data))
             self.request("write", offset=offset, data=data[offset:][:DATA_LIMIT], **legacy.WRITE)
-
-    def listen(
-        self,
-        prompt: str | None,
-        on_audio: Callable[[Samples], None] = lambda samples: None,
-        patience: int | None = None,
-    ) -> Recording:
-        """Play a prompt and record the phrase or, with no prompt, record for a second.
-
-        `patience` is the blocks of quiet that end it, if not as for a phrase.
-        """
-        self.check_private()
-        parts: dict[int, bytes] = {}
-        count = 2 if prompt and self.kind == "door" else 1  # of bands, whose blocks alternate
-
-        def take(part: Message) -> None:
-            parts[part["part"]] = part["data"]
-            blocks = np.frombuffer(part["data"], "<i2").reshape(-1, BLOCK)
-            on_audio(blocks[part["part"] * len(blocks) % count :: count].ravel())
-
-        message: Message = {"do": "record", "prompt": prompt} if prompt else {"do": "sample"}
-
-        def record() -> Message:
-            parts.clear()
-            return self._hear(message | _given(patience=patience), take)
-
-        reply = self.patiently(record)
-        heard = np.frombuffer(b"".join(parts.values()) + reply["data"], "<i2")
-        blocks = heard[: len(heard) - len(heard) % (count * BLOCK)].reshape(-1, count, BLOCK)
-        samples = bands.paired(blocks[:, 0].ravel(), blocks[:, 1].ravel() if count == 2 else None)
-        whole = list(parts) == list(range(reply["parts"])) and not reply["dropped"]
-        return Recording(samples, reply["heard"], whole)
-
-    def trial(self, customer: int, digits: str | None = None) -> Decision:
-        """Have the unit prompt, listen and score: the phrase, or those digits."""
-        prompt = asking(digits) if digits else "speak"
-        message = _given(do="trial", customer=customer, prompt=prompt, digits=digits)
-        return _decision(self.patiently(lambda: self._hear(message, lambda part: None)))
-
-    def verify(self, customer: int, samples: Samples, digits: str | None = None) -> Decision:
-        """Have the unit score a recording: of the phrase, or of those digits."""
-        fields = _given(customer=customer, digits=digits)
-        return _decision(self.patiently(lambda: self._play(samples, **fields))[-1])
-
-    def probe(
-        self, reference: bytes, samples: Samples, strictness: str
-    ) -> tuple[Decision, list[Message]]:
-        """The same against any reference, with its checksums and score after each chunk."""
-        self.check_private()
-        record = b"".join(records.pieces("reference", bytes(voices.ENROLMENT_SIZE), reference))
-
-        def play() -> list[Message]:
-            self.upload(record)
-            return self._play(samples, strictness=STRICTNESS.index(strictness))
-
-        replies = self.patiently(play)
-        return _decision(replies[-1]), [r["checksums"] | {"score": r["score"]} for r in replies]
-
-    def _play(self, samples: Samples, **fields: Any) -> list[Message]:
-        self.check_private()
-        blocks = (b"".join(filter(None, block)) for block in audio.blocks(samples))
-        offset, replies = 0, []
-        if samples.dtype == bands.WIDEBAND:
-            fields["wideband"] = True
-        while data := b"".join(itertools.islice(blocks, chunk_blocks(samples))):
-            self.turns.give_way()
-            replies.append(self.request("verify", offset=offset, data=data, **fields))
-            if "finished" in replies[-1]:
-                break
-            offset += len(data)
-        return replies
-
-
-def chunk_blocks(samples: Samples) -> int:
-    """How many blocks of that recording go in one request."""
-    return DATA_LIMIT // (samples.itemsize * BLOCK)
-
-
-def _given(**fields: Any) -> Message:
-    return {name: value for name, value in fields.items() if value is not None}
-
-
-def _decision(reply: Message) -> Decision:
-    return Decision(reply["accepted"], reply["score"], reply["threshold"], reply["reason"])
 
 
 def digest(data: bytes) -> str:

@@ -50,12 +50,12 @@ def verifier(
         raise VoxlatchError(
             f"{record.name} lacks a good reference for {customer.name}: run `host sync`."
         )
+    from ..link import listening
 
     def score(recording: Recording) -> speech.Decision:
         samples = as_samples(recording)
-        return unit.verify(
-            customer.id, samples if unit.kind == "door" else bands.lower(samples), digits
-        )
+        heard = samples if unit.kind == "door" else bands.lower(samples)
+        return listening.verify(unit, customer.id, heard, digits)
 
     return score
 

@@ -11,7 +11,7 @@ from voxlatch_unit.drivers import KEYS
 from .. import osdp
 from ..audio.diagnosis import diagnose
 from ..errors import VoxlatchError
-from ..link import Unit
+from ..link import Unit, listening
 from ..site import Site
 from . import keypad
 
@@ -131,7 +131,7 @@ class _Walk:
                 return ""
             wires = self._named("clock_sda", "clock_scl")
             return f"The clock gives no date: run `host sync`, then check its power, {wires}."
-        sound = diagnose(self._unit.listen(None).samples, self._unit.kind)
+        sound = diagnose(listening.listen(self._unit, None).samples, self._unit.kind)
         return "" if sound.works else sound.advice
 
     def _named(self, *wires: str) -> str:

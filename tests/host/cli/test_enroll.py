@@ -8,7 +8,7 @@ from tests.rig import ANSWER, DIGIT_ROUNDS, SYNTHETIC, rig_of
 from voxlatch import audio
 from voxlatch.enrolling import recording
 from voxlatch.errors import VoxlatchError
-from voxlatch.link import Unit
+from voxlatch.link import Unit, listening
 from voxlatch.speech import FEW_REJECTS
 
 
@@ -84,7 +84,7 @@ def test_a_unit_goes_on_guarding_its_door_when_the_laptop_sleeps_in_a_take(rig):
             rig.sim.do("unplug", "resume")
 
     with rig.connect() as unit, pytest.raises(VoxlatchError, match="disconnected"):
-        unit.listen("speak", fall_asleep_once)
+        listening.listen(unit, "speak", fall_asleep_once)
     assert not asleep[0].of("boot") and asleep[1]
 
 

@@ -14,6 +14,7 @@ from voxlatch.audio.words import joined, trimmed
 from voxlatch.bench import bench
 from voxlatch.errors import VoxlatchError
 from voxlatch.install import install
+from voxlatch.link import listening
 from voxlatch.sim import Simulator
 from voxlatch.sync import collect_log, heap
 from voxlatch.verification import verifier
@@ -114,7 +115,7 @@ def test_a_door_records_and_matches_both_bands(uf2, speech, site, capsys):
         install(site, sim.port)
         with rig.connect() as unit:
             sim.do(f"say {said[0][0]}")
-            recording, take = unit.listen("speak"), audio.read(said[0][0], wideband=True)
+            recording, take = listening.listen(unit, "speak"), audio.read(said[0][0], wideband=True)
             print("heap free:", unit.request("describe")["heap_free"])
         count = min(len(take), len(recording.samples)) - BLOCK
         assert (
@@ -217,7 +218,7 @@ def test_a_line_from_a_blank_pico_to_a_transferred_call(blank, host, capsys):
         assert logged_scores(unit, rig) == [record["score"] for record in on_laptop]
         # A host that stops reading in the middle of a recording must not hold the unit up.
         with pytest.raises(VoxlatchError, match="disconnected"):
-            unit.listen(None, lambda _: rig.sim.do("unplug"))
+            listening.listen(unit, None, lambda _: rig.sim.do("unplug"))
     rig.play("wait 1", "plug")
     with rig.connect() as unit:
         assert unit.description["dropped_samples"] == 0

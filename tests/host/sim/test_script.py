@@ -8,7 +8,7 @@ import soundfile
 from tests.rig import SYNTHETIC, Events, rig_of
 from voxlatch import audio, speech
 from voxlatch.errors import VoxlatchError
-from voxlatch.link import connect
+from voxlatch.link import connect, listening
 from voxlatch.sim import Simulator, player
 from voxlatch.sim.script import parse
 from voxlatch.site import Site
@@ -88,7 +88,7 @@ def test_speech_waits_for_a_technician_even_at_the_end_of_the_script(rig):
     finishing.join(0.5)
     assert finishing.is_alive()
     with rig.connect() as unit:
-        heard, said = unit.listen("speak").samples, audio.read(SYNTHETIC.genuine)
+        heard, said = listening.listen(unit, "speak").samples, audio.read(SYNTHETIC.genuine)
         assert finishing.is_alive()
     finishing.join()
     assert heard[: len(said)].tolist() == [(sample, 0) for sample in said]
@@ -121,7 +121,7 @@ def test_a_take_that_has_yet_to_be_typed_is_waited_for(tmp_path):
 
         with connect(site, sim.port, pair=True) as unit:
             sync(site, unit)
-            assert unit.listen("speak", type_after_a_while).heard
+            assert listening.listen(unit, "speak", type_after_a_while).heard
         assert (
             heard[6] - heard[0] > 3 * 0.18
         )  # six parts of two bands are 0.18 s of the unit's time

@@ -7,6 +7,7 @@ from tests.rig import SYNTHETIC
 from tests.voices import demo
 from voxlatch import audio
 from voxlatch.audio import bands
+from voxlatch.link import listening
 from voxlatch.verification import verifier
 
 
@@ -23,7 +24,7 @@ def test_a_door_records_both_bands_and_the_site_keeps_them(rig, speech):
     rig.configure(strictness="relaxed")  # the last take is within 20 points of `normal`
     rig.sim.do(*(f"say {file}" for file in files))
     with rig.connect() as unit:
-        takes = [unit.listen("speak").samples for _ in files]
+        takes = [listening.listen(unit, "speak").samples for _ in files]
     for take, file in zip(takes, files, strict=True):
         said = audio.padded(audio.as_samples(file))
         assert take.tolist() == said[: len(take)].tolist()
