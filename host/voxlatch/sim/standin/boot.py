@@ -17,7 +17,7 @@ import wire
 
 # What a board starts with under MicroPython 1.29. Objects are larger with 64-bit words, and the
 # rest makes up for that: an OSDP reader, which has least, then has as much left as on the chip.
-_PICO_HEAP = (476_000 if board.RP2350 else 229_000) + 31_400
+_PICO_HEAP = (476_000 if board.RP2350 else 229_000) + 29_400
 _PICO_HEAP -= 60_000 * board.RADIO  # an estimate, for the buffers of lwIP and of Bluetooth
 # MicroPython's table of interned strings doubles when full, which a heap in use has no room for.
 # The stand-ins' names would fill it where the chip's stays short, so it is doubled first.
