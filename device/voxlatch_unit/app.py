@@ -36,13 +36,13 @@ _IDLE_MS = 10
 _ROOMY = 35_000  # with so much heap free, the code for digits stays for the next visit
 _LINGER_MS = 60_000  # for a host that has used the microphone or the verifier to do so again
 # Code takes heap. These are imported for one job, and let go after it.
-_PASSING = ("mapped", "listening", "bench", "probe", "hpke", "answer", "evidence")
+_PASSING = ("mapped", "listening", "hpke", "answer", "evidence")
+_FOR_ONE_REQUEST = ("bench", "probe")
 
 
-def _let_go() -> None:
-    for name in list(sys.modules):
-        if name.endswith(_PASSING):
-            del sys.modules[name]
+def _let_go(modules: tuple = _PASSING) -> None:
+    for name in [name for name in sys.modules if name.endswith(modules)]:
+        del sys.modules[name]
 
 
 class Unit:
@@ -50,7 +50,6 @@ class Unit:
 
     def __init__(self) -> None:
         self._watchdog = system.Watchdog()
-        system.pack_heap(True)
         flash.prepare()
         self._settings: dict = {}  # the parts share it, so it changes in place
         # The large buffers come first, while the heap is in one piece.
@@ -130,6 +129,7 @@ class Unit:
 
             self._listening = Requests(Listening(self._dialogue, self._customers, self._updates))
         reply = self._listening.serve(call)
+        _let_go(_FOR_ONE_REQUEST)
         self._lingering.start(_LINGER_MS)
         return reply
 
@@ -244,7 +244,6 @@ class Unit:
     def _chores(self, idle: bool) -> None:
         """Background work that runs during every wait."""
         self._watchdog.feed()
-        system.pack_heap(idle)  # sound must not wait for the collector
         if self._wiring:
             self._wiring.poll()
         else:
@@ -311,7 +310,9 @@ class Unit:
 
 def run() -> None:
     """Serve until the paired site asks for the REPL. The loader deals with any exception."""
+    system.pack_heap(True)
     unit = Unit()
+    system.pack_heap(False)
     try:
         unit.serve()
     except Exception:

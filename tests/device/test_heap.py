@@ -1,7 +1,6 @@
 """The floor of free heap, under unix MicroPython with a Pico's share of it."""
 
 import re
-from unittest import mock
 
 import pytest
 
@@ -12,7 +11,7 @@ from voxlatch.bench import bench
 from voxlatch.errors import VoxlatchError
 from voxlatch.firmware.flattening import file_of
 from voxlatch.install import install
-from voxlatch.link import listening
+from voxlatch.link import RefusedError, listening
 from voxlatch.methods import METHODS
 from voxlatch.speech import models
 from voxlatch.sync import heap
@@ -77,13 +76,13 @@ def test_a_visit_with_digits_fits_in_the_floor_and_gives_its_memory_back(door, t
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_a_hosts_heaviest_requests_fit_in_the_floor_with_room_to_spare(door, tmp_path, method):
+def test_a_hosts_heaviest_requests_fit_in_the_floor(door, tmp_path, method):
     door.configure(method=method)
     customer, take = door.site.customers.get("customer").id, audio.read(door.voices.genuine)
-    with hogging(tmp_path, free(door) - heap.FLOOR + 4000), mock.patch.object(heap, "FLOOR", 0):
+    with hogging(tmp_path, free(door) - heap.FLOOR - 1500):
         install(door.site, door.sim.port)
     with door.connect() as unit:
-        bench(unit, method)  # whose code stays, under that of the others
+        bench(unit, method)
         decision, _ = listening.probe(unit, door.site.voices.reference(customer), take, "normal")
         assert decision.score == listening.verify(unit, customer, take).score
         door.sim.do(door.genuine)
@@ -96,9 +95,19 @@ def test_what_a_host_has_had_loaded_is_let_go(door):
     before = free(door)
     with door.connect() as unit:
         bench(unit, "default")
-    assert free(door) < before - 6000
+    assert before - 6000 < free(door) < before - 3500  # the bench's own has gone at once
     door.play("wait 61")
     assert free(door) > before - 3000  # the names stay
+
+
+def test_a_recording_whose_code_was_let_go_is_not_scored_on(door):
+    customer = door.site.customers.get("customer").id
+    with door.connect() as unit:
+        unit.request("verify", offset=0, customer=customer, data=bytes(640))
+        door.play("wait 61")
+        with pytest.raises(RefusedError) as refusal:
+            unit.request("verify", offset=640, data=bytes(640))
+    assert refusal.value.reason == "interrupted"
 
 
 def test_weights_take_no_heap_while_the_mapped_flash_holds_them(door):

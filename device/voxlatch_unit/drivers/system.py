@@ -38,7 +38,7 @@ def heap_free() -> int:
 
 
 def pack_heap(on: bool) -> None:
-    """Collect early and often, which takes time, or only when the heap is full.
+    """Collect early and often, or only when the heap is full. The first is too slow for service.
 
     Whatever is made while garbage fills the heap's gaps lands in its long free stretches, and if it
     lasts, cuts them too short for a frame or an open file. An RP2350 has room enough for that.

@@ -70,6 +70,7 @@ class Listening:
         self._customers = customers
         self._updates = updates
         self._probe: Probe | None = None
+        self._begun = False  # or the recording's start went with this code, when it was let go
 
     def handlers(self) -> dict:
         return {
@@ -126,8 +127,8 @@ class Listening:
                     verifier.begin(reference, b"", min(message["strictness"], 2))
                 except ValueError:
                     raise Abandoned("other-model")
-            customers.verifying_for_host = True
-        if not customers.verifying_for_host:
+            self._begun = customers.verifying_for_host = True
+        if not (self._begun and customers.verifying_for_host):
             raise Abandoned("interrupted")
         data, probe = message["data"], self._probe
         more = {"checksums": probe.checksums} if probe else {}

@@ -1,5 +1,7 @@
 """What the paired site may ask of a unit."""
 
+import gc
+
 from ..compat import TYPE_CHECKING
 from ..dialogue.common import Abandoned
 
@@ -23,8 +25,10 @@ class Requests:
         name = call.message["do"]
         if name not in self._handlers:
             return {"error": "unknown-request"}
-        if not call.idle and name not in _AT_ANY_TIME:
-            return {"error": "busy"}
+        if name not in _AT_ANY_TIME:
+            if not call.idle:
+                return {"error": "busy"}
+            gc.collect()  # or what it makes lands among garbage, and breaks up the free heap
         try:
             return self._handlers[name](call)
         except Abandoned as error:

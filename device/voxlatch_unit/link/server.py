@@ -1,5 +1,6 @@
 """The unit's end of the link: pairs, opens sessions, and serves each request once."""
 
+import gc
 import os
 from errno import ENOENT
 
@@ -165,14 +166,16 @@ class Server:
         elif frame.kind == frames.SEALED_PAIR and (taken := self._handover.take(frame.payload)):
             self._take_pairing(taken)
 
-    def _session_for(self, kind: int) -> frames.Session | None:
+    def _session_for(self, kind: int, idle: bool) -> frames.Session | None:
         key = self._pairing.key
         if key and self._nonces and kind not in self._sessions:
+            if idle:  # or the session's small parts land among garbage, and split the free heap
+                gc.collect()
             self._sessions[kind] = frames.Session(key, self._nonces, kind != frames.REQUEST)
         return self._sessions.get(kind)
 
     def _answer(self, frame: Frame, idle: bool) -> None:
-        session = self._session_for(frame.kind)
+        session = self._session_for(frame.kind, idle)
         message = session.open(frame) if session else None
         if session is None or message is None:
             _send(self._port, Frame(frames.NO_SESSION, frame.counter, b""))
