@@ -64,14 +64,14 @@ class Frame:
 
     def pieces(self) -> "Iterator[bytes]":
         """The frame's encoded line, in small pieces."""
-        header, payload = self.header(), self.payload
+        header, payload = self.header(), memoryview(self.payload)
         opening = b"~" + b2a_base64(header, newline=False)
         last = len(payload) - len(payload) % _SENT_PIECE
         for start in range(0, last, _SENT_PIECE):
             yield opening + b2a_base64(payload[start : start + _SENT_PIECE], newline=False)
             opening = b""
         check = struct.pack("<I", crc32(payload, crc32(header)))
-        yield opening + b2a_base64(payload[last:] + check)
+        yield opening + b2a_base64(bytes(payload[last:]) + check)
 
     def line(self) -> bytes:
         return b"".join(self.pieces())

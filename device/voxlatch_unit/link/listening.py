@@ -44,7 +44,7 @@ class _Recorder:
         return finished
 
     def _add(self, block: array) -> None:
-        self._unsent.extend(bytes(block))
+        self._unsent.extend(block)
         if len(self._unsent) + 2 * BLOCK > DATA_LIMIT:
             self._call.send_part(self._unsent)
             self._unsent[:] = b""
