@@ -12,7 +12,7 @@ from unittest import mock
 from tests.conftest import ROOT, missing
 from voxlatch import firmware
 
-RELEASES = {"0.1.0": "1d316c2", "0.2.0": "d85836b", "0.3.0": "32d7d6f"}
+RELEASES = {"0.1.0": "1d316c2", "0.2.0": "d85836b", "0.3.0": "e44bf0d"}
 
 
 class Release:
