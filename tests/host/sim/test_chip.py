@@ -68,11 +68,14 @@ def logged_scores(unit, rig):
     return [event.score for event in collect_log(rig.site, unit) if event.score is not None]
 
 
+def as_a_door_hears(paths):
+    """These takes are at full scale, and clip between their samples."""
+    return [audio.bands.split(audio.bands.join(take)) for take in read(paths)]
+
+
 def laptop_scores(site, *paths):
-    """Of takes as a door hears them: these are at full scale, and clip between their samples."""
     customer = site.customers.get("customer")
-    heard = (audio.bands.split(audio.bands.join(take)) for take in read(paths))
-    return [verifier(site, customer)(take).score for take in heard]
+    return [verifier(site, customer)(take).score for take in as_a_door_hears(paths)]
 
 
 def last_sound_ms(path):
@@ -147,8 +150,8 @@ def test_a_door_from_a_blank_pico_to_an_update(blank, host, monkeypatch, capsys)
         host("enroll", "customer", "--challenge", "phrase", *port, "--json")
     ).records
     takes = rig.site.voices.takes(rig.site.customers.get("customer").id)
-    for take, said in zip(takes, read(voices.takes), strict=True):
-        assert np.array_equal(take["lower"][: len(said)], said[: len(take)])
+    for take, said in zip(takes, as_a_door_hears(voices.takes), strict=True):
+        assert np.array_equal(take["lower"][: len(said)], said["lower"][: len(take)])
 
     on_laptop = host("verify", "customer", voices.genuine, voices.impostor, "--json").records
     assert [record["accepted"] for record in on_laptop] == [True, False]
