@@ -150,7 +150,10 @@ def test_a_door_from_a_blank_pico_to_an_update(blank, host, monkeypatch, capsys)
         host("enroll", "customer", "--challenge", "phrase", *port, "--json")
     ).records
     takes = rig.site.voices.takes(rig.site.customers.get("customer").id)
-    for take, said in zip(takes, as_a_door_hears(voices.takes), strict=True):
+    for take, heard in zip(takes, as_a_door_hears(voices.takes), strict=True):
+        # The door's odd delay negates the upper band, and the site's 16-bit sound clips again.
+        sent = audio.bands.paired(heard["lower"], -heard["upper"])
+        said = audio.bands.split(audio.bands.join(sent))
         assert np.array_equal(take["lower"][: len(said)], said["lower"][: len(take)])
 
     on_laptop = host("verify", "customer", voices.genuine, voices.impostor, "--json").records

@@ -22,7 +22,7 @@ def test_the_chip_gives_the_frozen_vectors_and_the_hosts_scores(
         compare = "compare", "--port", rig.sim.port, "--json"
         *stages, summary = succeeds(host(*compare)).records
         assert {stage["unit"] for stage in stages} == {"same"}
-        assert summary.items() >= {"trials": 4, "agreement": 100, "passed": True}.items()
+        assert summary.items() >= {"trials": 5, "agreement": 100, "passed": True}.items()
 
         files = voices.genuine, voices.impostor
         *lines, summary = succeeds(host(*compare, "--customer", "customer", *files)).records
